@@ -1,0 +1,18 @@
+"""Compiles C++ at first use and caches the result. Only `against_torch` imports torch."""
+
+from ._build import ensure_all_built, ensure_built, find_built
+from ._errors import BuildError
+from ._load import load_library, load_module
+from ._spec import BuildSpec
+from ._torch import against_torch
+
+__all__ = [
+    "BuildError",
+    "BuildSpec",
+    "against_torch",
+    "ensure_all_built",
+    "ensure_built",
+    "find_built",
+    "load_library",
+    "load_module",
+]

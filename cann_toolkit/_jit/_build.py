@@ -1,0 +1,85 @@
+"""Puts key, lock and compiler together."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from ._cache import Entry, cache_root
+from ._compile import compile_library
+from ._errors import BuildError, CompileError, unwritable_cache
+from ._lock import locked
+from ._spec import BuildSpec
+from ._tools import Compiler, find_compiler, max_jobs, missing_compiler
+
+
+def find_built(spec: BuildSpec) -> Path | None:
+    """The cached library, if any. Takes no lock, writes nothing and starts no process."""
+    return Entry.of(spec).find(find_compiler())
+
+
+def ensure_built(spec: BuildSpec, verbose: bool = True, jobs: int | None = None) -> Path:
+    """The library's path, after compiling it if need be. Raises `BuildError`."""
+    entry, compiler = Entry.of(spec), find_compiler()
+    library = entry.find(compiler)
+    if library:
+        return library
+    if compiler is None:
+        raise BuildError(f"cannot build {spec}: {missing_compiler()}.")
+    try:
+        return _build_once(spec, entry, compiler, verbose, jobs or max_jobs())
+    except OSError as error:
+        raise unwritable_cache(cache_root(), error.strerror or str(error)) from error
+
+
+def ensure_all_built(specs: Sequence[BuildSpec], verbose: bool = True) -> list[BuildError]:
+    """Build side by side, `MAX_JOBS` compilers at a time. Returns the failures."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    missing = sum(not _is_built(spec) for spec in specs)
+    jobs_each = max(1, max_jobs() // max(1, missing))
+
+    def attempt(spec: BuildSpec) -> BuildError | None:
+        try:
+            ensure_built(spec, verbose, jobs_each)
+        except BuildError as error:
+            return error
+        return None
+
+    with ThreadPoolExecutor(max_jobs()) as pool:
+        return [error for error in pool.map(attempt, specs) if error]
+
+
+def _is_built(spec: BuildSpec) -> bool:
+    try:
+        return find_built(spec) is not None
+    except BuildError:
+        return False
+
+
+def _build_once(
+    spec: BuildSpec, entry: Entry, compiler: Compiler, verbose: bool, jobs: int
+) -> Path:
+    earlier_failures = entry.failures(compiler)
+    entry.directory.mkdir(parents=True, exist_ok=True)
+    with locked(entry.directory / "lock"):
+        library = entry.find(compiler)
+        if library:
+            return library
+        # Only a build that we waited for speaks for us; an older failure may have been mended.
+        for log in entry.failures(compiler) - earlier_failures:
+            raise CompileError(log.read_bytes().decode())
+        if verbose:
+            sys.stderr.write(f"cann_ops_nn: building {spec}; this happens once\n")
+            sys.stderr.flush()
+        with entry.scratch() as folder:
+            try:
+                built = compile_library(spec, compiler, folder, jobs)
+            except CompileError as error:
+                entry.record_failure(str(error), compiler, folder)
+                raise
+            if Entry.of(spec) == entry:
+                return entry.publish(built, compiler)
+    # A source was edited while it compiled, so the result belongs to neither key.
+    return ensure_built(spec, verbose, jobs)

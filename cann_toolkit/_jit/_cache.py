@@ -1,0 +1,80 @@
+"""The cache on disk: one folder for each key, holding `<compiler>-<checksum>.so`.
+
+A library's name says who built it and what it must hash to, so one rename publishes it and a
+reader needs no lock.
+"""
+
+from __future__ import annotations
+
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from ._key import cache_key, digest
+from ._spec import BuildSpec
+from ._tools import Compiler
+
+
+def cache_root() -> Path:
+    root = os.environ.get("TORCH_EXTENSIONS_DIR") or os.path.join(
+        os.environ.get("XDG_CACHE_HOME") or "~/.cache", "torch_extensions"
+    )
+    return Path(os.path.abspath(os.path.expanduser(root)), "cann_ops_nn")
+
+
+@dataclass(frozen=True)
+class Entry:
+    directory: Path
+
+    @classmethod
+    def of(cls, spec: BuildSpec) -> Entry:
+        return cls(cache_root() / f"{spec.name}-{cache_key(spec)}")
+
+    def find(self, compiler: Compiler | None) -> Path | None:
+        """An intact library from this compiler or, without one, from any."""
+        for library in self._libraries(compiler):
+            with suppress(OSError):
+                if library.stem.endswith("-" + digest(library.read_bytes())):
+                    return library
+        return None
+
+    def publish(self, built: Path, compiler: Compiler) -> Path:
+        for damaged in self._libraries(compiler):
+            damaged.unlink()
+        library = self.directory / f"{compiler.identity}-{digest(built.read_bytes())}.so"
+        return built.replace(library)
+
+    @contextmanager
+    def scratch(self) -> Iterator[Path]:
+        """A new folder to build in: the compiler of a killed build may still write to the old."""
+        for abandoned in self.directory.glob("scratch-*"):
+            shutil.rmtree(abandoned, ignore_errors=True)
+        folder = Path(tempfile.mkdtemp(prefix="scratch-", dir=self.directory))
+        try:
+            yield folder
+        finally:
+            shutil.rmtree(folder, ignore_errors=True)
+
+    def failures(self, compiler: Compiler) -> set[Path]:
+        return set(self._matching(f"{compiler.identity}-*.log"))
+
+    def record_failure(self, message: str, compiler: Compiler, scratch: Path) -> None:
+        """Leave the message, under a new name, for the processes that wait on this build."""
+        for old in self.failures(compiler):
+            old.unlink()
+        log = scratch / "failure.log"
+        log.write_bytes(message.encode(errors="replace"))
+        log.replace(self.directory / f"{compiler.identity}-{scratch.name}.log")
+
+    def _libraries(self, compiler: Compiler | None) -> list[Path]:
+        return self._matching(f"{compiler.identity if compiler else '*'}-*.so")
+
+    def _matching(self, pattern: str) -> list[Path]:
+        try:
+            return sorted(self.directory.glob(pattern))
+        except OSError:
+            return []

@@ -1,0 +1,27 @@
+"""Where the toolkit's headers and libraries are."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+_PACKAGE = Path(__file__).resolve().parent
+
+
+def source_tree() -> Path | None:
+    """The clone that an editable install runs from, or None for a wheel."""
+    return None if (_PACKAGE / "_home").is_dir() else _PACKAGE.parent
+
+
+def home() -> Path:
+    """The folder with `include/` and `lib64/`: our `ASCEND_HOME_PATH`."""
+    tree = source_tree()
+    return _PACKAGE / "_home" if tree is None else tree / "build" / "home"
+
+
+def library(name: str) -> Path:
+    """The path of one of the toolkit's libraries, such as "ascendcl"."""
+    path = home() / "lib64" / f"lib{name}.so"
+    if not path.is_file():
+        remedy = "run `bash build.sh` in the clone" if source_tree() else "reinstall cann_ops_nn"
+        raise FileNotFoundError(f"the toolkit's library {path} is missing: {remedy}")
+    return path
