@@ -1,0 +1,90 @@
+"""Builds and loads the C++ backend, and gives typed access to csrc/python_api.cpp."""
+
+from __future__ import annotations
+
+import ctypes
+from ctypes import c_bool, c_char_p, c_double, c_int, c_size_t, c_void_p
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from cann_toolkit import _paths
+from cann_toolkit._jit import BuildSpec, against_torch, ensure_built, load_library
+
+_PACKAGE = Path(__file__).resolve().parent
+_TOOLKIT_LIBRARIES = ("soft_npu_core", "ascendcl")
+# Each function's result, then its arguments.
+_SIGNATURES: dict[str, tuple[Any, ...]] = {
+    "register": (c_char_p, c_size_t),
+    "initialize": (c_char_p,),
+    "is_initialized": (c_bool,),
+    "in_bad_fork": (c_bool,),
+    "device_count": (c_int,),
+    "current_device": (c_int,),
+    "format": (c_int, c_void_p),
+    "capacity": (c_size_t,),
+    "empty_cache": (None,),
+    "reset_peaks": (None, c_int),
+    "reset_totals": (None, c_int),
+    "set_fraction": (None, c_int, c_double),
+    "memory_stats": (None, c_int, c_void_p),
+}
+
+unavailable_reason: str | None = "torch_npu has not been imported"
+_functions: dict[str, Any] = {}
+
+
+def spec() -> BuildSpec:
+    return against_torch(
+        BuildSpec(
+            "soft_npu_backend",
+            sources=(_PACKAGE / "csrc/backend.cpp",),
+            include_dirs=(_PACKAGE / "include", _paths.home() / "include"),
+            library_dirs=(_paths.home() / "lib64",),
+            ld_flags=tuple(f"-l{name}" for name in _TOOLKIT_LIBRARIES),
+            title="the npu device",
+        )
+    )
+
+
+def load(capacity: int) -> None:
+    """Builds the backend if need be, and hands it to torch."""
+    global unavailable_reason
+    for name in _TOOLKIT_LIBRARIES:
+        load_library(_paths.library(name))
+    library = load_library(ensure_built(spec()))
+    for name, (result, *arguments) in _SIGNATURES.items():
+        _functions[name] = ctypes.CFUNCTYPE(result, *arguments)((f"soft_npu_{name}", library))
+    _raise_if(_functions["register"](capacity))
+    unavailable_reason = None
+
+
+def _raise_if(error: bytes | None) -> None:
+    if error is not None:
+        raise RuntimeError(error.decode(errors="replace"))
+
+
+def is_registered() -> bool:
+    return unavailable_reason is None
+
+
+def require() -> None:
+    if unavailable_reason is not None:
+        raise RuntimeError(f"the npu device is not available: {unavailable_reason}")
+
+
+def call(name: str, *arguments: Any) -> Any:
+    require()
+    return _functions[name](*arguments)
+
+
+def initialize() -> None:
+    _raise_if(call("initialize"))
+
+
+def call_operator(name: str, argument: Any) -> Any:
+    """Calls one of the backend's own operators, unseen by autograd and by any tracing mode."""
+    require()
+    with torch._C._DisableTorchDispatch(), torch._C.DisableTorchFunction():
+        return getattr(torch.ops._soft_npu, name).default(argument)

@@ -1,0 +1,145 @@
+"""Counting, choosing and describing devices."""
+
+from __future__ import annotations
+
+import operator
+from dataclasses import dataclass
+from typing import Any, Union
+
+import torch
+
+from .. import _backend, _settings
+from .._missing import missing_attribute
+
+__all__ = [
+    "can_device_access_peer",
+    "current_device",
+    "device",
+    "device_count",
+    "device_of",
+    "get_device_name",
+    "get_device_properties",
+    "init",
+    "is_available",
+    "is_initialized",
+    "set_device",
+    "synchronize",
+]
+
+_Device = Union[int, str, torch.device, None]
+
+
+@dataclass(frozen=True)
+class _DeviceProperties:
+    name: str
+    total_memory: int
+
+
+def device_count() -> int:
+    return _backend.call("device_count") if _backend.is_registered() else 0
+
+
+def is_available() -> bool:
+    return device_count() > 0
+
+
+def init() -> None:
+    _backend.initialize()
+
+
+def _is_in_bad_fork() -> bool:
+    return _backend.is_registered() and _backend.call("in_bad_fork")
+
+
+def is_initialized() -> bool:
+    return _backend.is_registered() and _backend.call("is_initialized") and not _is_in_bad_fork()
+
+
+def current_device() -> int:
+    init()
+    return _backend.call("current_device")
+
+
+def _get_device_index(device: _Device, optional: bool = True, allow_cpu: bool = False) -> int:
+    """The index that `device` names, unchecked. None and plain "npu" name the current device."""
+    _backend.require()
+    if isinstance(device, str):
+        device = torch.device(device)
+    if isinstance(device, torch.device):
+        if allow_cpu and device.type == "cpu":
+            return -1
+        if device.type != "npu":
+            raise ValueError(f"Expected an npu device, but got: {device}")
+        device = device.index
+    if device is None:
+        return _backend.call("current_device")
+    try:
+        return operator.index(device)
+    except TypeError:
+        raise TypeError(f"device must be an int, str or torch.device, not {device!r}") from None
+
+
+def _existing_index(device: _Device) -> int:
+    index, count = _get_device_index(device), device_count()
+    if not 0 <= index < count:
+        raise RuntimeError(f"invalid device npu:{index}: the device count is {count}")
+    return index
+
+
+def _existing_device(device: _Device) -> torch.device:
+    index = _existing_index(device)
+    return torch.device("npu", index)
+
+
+def set_device(device: _Device) -> None:
+    """Makes `device` this thread's current one. A negative index does nothing."""
+    if _get_device_index(device) >= 0:
+        torch._C._accelerator_setDeviceIndex(_existing_index(device))
+
+
+class device:
+    """Makes a device current inside a `with` block. A negative index does nothing."""
+
+    def __init__(self, device: _Device) -> None:
+        self.idx = _get_device_index(device)
+        self.prev_idx = -1
+
+    def __enter__(self) -> None:
+        self.prev_idx = current_device() if self.idx >= 0 else -1
+        set_device(self.idx)
+
+    def __exit__(self, *error: object) -> None:
+        set_device(self.prev_idx)
+
+
+class device_of(device):
+    """Makes the device of a tensor or storage current, if that is an NPU."""
+
+    def __init__(self, obj: Any) -> None:
+        super().__init__(obj.device if obj.device.type == "npu" else -1)
+
+
+def synchronize(device: _Device = None) -> None:
+    _existing_index(device)
+    init()
+
+
+def get_device_properties(device: _Device = None) -> _DeviceProperties:
+    _existing_index(device)
+    return _DeviceProperties(_settings.soc_name(), _backend.call("capacity"))
+
+
+def get_device_name(device: _Device = None) -> str:
+    return get_device_properties(device).name
+
+
+def can_device_access_peer(device: _Device, peer_device: _Device) -> bool:
+    return _existing_index(device) != _existing_index(peer_device)
+
+
+def get_cann_version(module: str = "CANN") -> str:
+    """The release of CANN whose interface the toolkit follows."""
+    return "9.1.0"
+
+
+__getattr__ = missing_attribute("torch.npu.utils")

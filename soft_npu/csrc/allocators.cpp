@@ -1,0 +1,159 @@
+#include "allocators.h"
+
+#include <c10/core/CPUAllocator.h>
+#include <c10/core/impl/alloc_cpu.h>
+#include <soft_npu/format_labels.h>
+#include <soft_npu/host.h>
+#include <torch/version.h>
+
+#include <cstring>
+
+#include "pool.h"
+#include "registration.h"
+
+namespace soft_npu::backend {
+namespace {
+
+thread_local c10::DeviceIndex host_allocation_device = -1;
+
+void release_to_pool(void* data) { Pool::instance().release(data); }
+
+c10::DataPtr allocate_from_pool(c10::DeviceIndex device, size_t bytes, c10::Device label) {
+  void* data = bytes ? Pool::instance().allocate(device, bytes) : nullptr;
+  return {data, data, release_to_pool, label};
+}
+
+// From torch 2.9 on, torch.accelerator asks the allocator for statistics. That base class grows
+// with each release, so its methods below carry no `override`.
+#if TORCH_VERSION_MAJOR > 2 || TORCH_VERSION_MINOR >= 9
+using DeviceAllocatorBase = c10::DeviceAllocator;
+#else
+using DeviceAllocatorBase = c10::Allocator;
+#endif
+
+struct NpuAllocator final : DeviceAllocatorBase, FormatLabels {
+  c10::DataPtr allocate(size_t bytes) override {
+    const auto device = resolve_index(-1);
+    c10::DataPtr data = allocate_from_pool(device, bytes, {kNpu, device});
+    if (bytes && softNpuIsStrict()) std::memset(data.get(), 0xFF, bytes);  // NaN, or all bits set.
+    return data;
+  }
+
+  c10::DeleterFnPtr raw_deleter() const override { return release_to_pool; }
+
+  void copy_data(void* to, const void* from, size_t bytes) const override {
+    default_copy_data(to, from, bytes);
+  }
+
+  int64_t format(const void* data) const override { return Pool::instance().format(data); }
+
+  void set_format(const void* data, int64_t format) override {
+    Pool::instance().set_format(data, format);
+  }
+
+  bool initialized() { return is_initialized(); }
+  void emptyCache(std::pair<unsigned long long, unsigned long long>) {
+    Pool::instance().empty_cache();
+  }
+  void recordStream(const c10::DataPtr&, c10::Stream) {}
+  DeviceStats getDeviceStats(c10::DeviceIndex i) {
+    return Pool::instance().stats(resolve_index(i));
+  }
+  void resetPeakStats(c10::DeviceIndex i) { Pool::instance().reset_peaks(resolve_index(i)); }
+  void resetAccumulatedStats(c10::DeviceIndex i) {
+    Pool::instance().reset_totals(resolve_index(i));
+  }
+  std::pair<size_t, size_t> getMemoryInfo(c10::DeviceIndex i) {
+    return {Pool::instance().free_bytes(resolve_index(i)), Pool::instance().capacity()};
+  }
+};
+
+// Takes the place of torch's CPU allocator, and defers to it outside HostAllocatesOnDevice.
+struct HostAllocator final : c10::Allocator {
+  static inline c10::Allocator* original = nullptr;
+
+  c10::DataPtr allocate(size_t bytes) override {
+    if (host_allocation_device < 0) return original->allocate(bytes);
+    return allocate_from_pool(host_allocation_device, bytes, c10::Device(c10::kCPU));
+  }
+
+  // oneDNN frees through this, whichever of the two the memory came from.
+  c10::DeleterFnPtr raw_deleter() const override {
+    return [](void* data) {
+      if (!Pool::instance().release(data)) original->raw_deallocate(data);
+    };
+  }
+
+  void copy_data(void* to, const void* from, size_t bytes) const override {
+    default_copy_data(to, from, bytes);
+  }
+};
+
+// Pinned memory is plain memory that answers true to is_pinned().
+struct PinnedAllocator final : c10::Allocator {
+  std::mutex mutex;
+  std::map<const char*, size_t, std::greater<>> sizes;
+
+  static PinnedAllocator& instance() {
+    static auto* allocator = new PinnedAllocator;
+    return *allocator;
+  }
+
+  static void release(void* data) {
+    std::lock_guard lock(instance().mutex);
+    instance().sizes.erase(static_cast<char*>(data));
+    c10::free_cpu(data);
+  }
+
+  c10::DataPtr allocate(size_t bytes) override {
+    void* data = c10::alloc_cpu(bytes);
+    std::lock_guard lock(mutex);
+    if (data) sizes.emplace(static_cast<char*>(data), bytes);
+    return {data, data, release, c10::Device(c10::kCPU)};
+  }
+
+  bool holds(const char* data) {
+    std::lock_guard lock(mutex);
+    const auto start = sizes.lower_bound(data);
+    return start != sizes.end() && data < start->first + start->second;
+  }
+
+  void copy_data(void* to, const void* from, size_t bytes) const override {
+    default_copy_data(to, from, bytes);
+  }
+};
+
+}  // namespace
+
+c10::Allocator* device_allocator() {
+  static auto* allocator = new NpuAllocator;
+  return allocator;
+}
+
+c10::Allocator* pinned_allocator() { return &PinnedAllocator::instance(); }
+
+bool is_pinned(const void* data) {
+  return PinnedAllocator::instance().holds(static_cast<const char*>(data));
+}
+
+c10::DeviceIndex exchange_host_allocation_device(c10::DeviceIndex device) noexcept {
+  return std::exchange(host_allocation_device, device);
+}
+
+HostAllocatesOnDevice::HostAllocatesOnDevice(c10::DeviceIndex device)
+    : previous_(exchange_host_allocation_device(device)) {}
+
+HostAllocatesOnDevice::~HostAllocatesOnDevice() { host_allocation_device = previous_; }
+
+bool is_device_memory(const c10::DataPtr& data) { return data.get_deleter() == release_to_pool; }
+
+void register_allocators() {
+  c10::SetAllocator(kNpu, device_allocator());
+  HostAllocator::original = c10::GetCPUAllocator();
+  c10::SetCPUAllocator(new HostAllocator);
+  // A DataLoader forks its workers while another loader's thread pins.
+  const auto unlock = [] { PinnedAllocator::instance().mutex.unlock(); };
+  pthread_atfork([] { PinnedAllocator::instance().mutex.lock(); }, unlock, unlock);
+}
+
+}  // namespace soft_npu::backend

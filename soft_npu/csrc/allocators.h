@@ -1,0 +1,31 @@
+// The allocators that torch sees: the device's, the pinned one, and the CPU's inside a fallback.
+#pragma once
+
+#include <c10/core/Allocator.h>
+
+namespace soft_npu::backend {
+
+// Allocates on the current device.
+c10::Allocator* device_allocator();
+
+c10::Allocator* pinned_allocator();
+bool is_pinned(const void* data);
+
+// While one is alive, what this thread allocates on the CPU is the given device's memory. A CPU
+// kernel's results then become npu tensors with no copy, and reuse cached pages.
+class HostAllocatesOnDevice {
+ public:
+  explicit HostAllocatesOnDevice(c10::DeviceIndex device);
+  HostAllocatesOnDevice(const HostAllocatesOnDevice&) = delete;
+  ~HostAllocatesOnDevice();
+
+ private:
+  c10::DeviceIndex previous_;
+};
+
+// The same without a scope, for Python. A negative device ends it. Returns the one before.
+c10::DeviceIndex exchange_host_allocation_device(c10::DeviceIndex device) noexcept;
+
+bool is_device_memory(const c10::DataPtr& data);
+
+}  // namespace soft_npu::backend

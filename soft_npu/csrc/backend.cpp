@@ -1,0 +1,12 @@
+// The backend is one translation unit, since parsing torch's headers is most of its build time.
+#include "allocators.cpp"
+#include "autocast.cpp"
+#include "devices.cpp"
+#include "fallback.cpp"
+#include "generator.cpp"
+#include "hooks.cpp"
+#include "host_views.cpp"
+#include "kernels.cpp"
+#include "pool.cpp"
+#include "python_api.cpp"
+#include "threads.cpp"

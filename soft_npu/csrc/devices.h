@@ -1,0 +1,37 @@
+// The process's devices: how many there are, which is current, and whether they may be used.
+#pragma once
+
+#include <c10/core/Device.h>
+
+#include <optional>
+
+namespace soft_npu::backend {
+
+constexpr auto kNpu = c10::DeviceType::PrivateUse1;
+constexpr int kMaxDevices = 128;  // c10::DeviceIndex is a signed byte.
+
+// Follows the environment until the device is initialised.
+c10::DeviceIndex device_count() noexcept;
+
+// Fixes the device count, and throws in a child that was forked after that.
+void initialize();
+bool is_initialized() noexcept;
+bool in_bad_fork() noexcept;
+
+c10::DeviceIndex current_device() noexcept;
+
+// The device's index, or the current one if it has none. Throws if there is no such device.
+c10::DeviceIndex resolve_index(c10::DeviceIndex index);
+
+// Changes torch's current device for a scope, and nothing else.
+class CurrentDevice {
+ public:
+  explicit CurrentDevice(c10::DeviceIndex index);
+  CurrentDevice(const CurrentDevice&) = delete;
+  ~CurrentDevice();
+
+ private:
+  c10::DeviceIndex previous_;
+};
+
+}  // namespace soft_npu::backend

@@ -1,0 +1,128 @@
+// Runs an operator's CPU kernel on npu memory, with no copy.
+#include <soft_npu/host.h>
+#include <torch/csrc/autograd/autograd_not_implemented_fallback.h>
+
+#include "allocators.h"
+#include "boxed.h"
+#include "devices.h"
+#include "generator.h"
+#include "host_views.h"
+#include "registration.h"
+
+namespace soft_npu::backend {
+namespace {
+
+// As on a card, an operator may read a CPU scalar, and index with CPU tensors.
+bool may_stay_on_cpu(const at::Tensor& tensor, const c10::Argument& argument) {
+  if (!tensor.is_cpu() || (argument.alias_info() && argument.alias_info()->isWrite())) return false;
+  return tensor.dim() == 0 || *argument.type() == *c10::ListType::ofOptionalTensors();
+}
+
+bool is_generator(const c10::Argument& argument) {
+  const auto* optional = argument.type()->castRaw<c10::OptionalType>();
+  const c10::Type& type = optional ? *optional->getElementType() : *argument.type();
+  return type.kind() == c10::TypeKind::GeneratorType;
+}
+
+class Call {
+ public:
+  explicit Call(const c10::FunctionSchema& schema) : schema_(schema) {}
+
+  // Turns the arguments into the CPU kernel's, and returns the device that they were on.
+  c10::Device move_to_host(c10::IValue* values) {
+    const auto& arguments = schema_.arguments();
+    c10::IValue* generator = nullptr;
+    for (size_t i = 0; i < arguments.size(); ++i) {
+      c10::IValue& value = values[i];
+      if (value.isGenerator() || (value.isNone() && is_generator(arguments[i]))) {
+        generator = &value;
+      } else if (value.isDevice() && value.toDevice().is_privateuseone()) {
+        expect({kNpu, resolve_index(value.toDevice().index())}, arguments[i]);
+        value = c10::Device(c10::kCPU);
+      } else {
+        map_tensors(value, [&](at::Tensor tensor) {
+          if (may_stay_on_cpu(tensor, arguments[i])) return tensor;
+          expect(tensor.device(), arguments[i]);
+          return tensor.is_privateuseone() ? views.to_host(std::move(tensor)) : tensor;
+        });
+      }
+    }
+    if (generator && generator->isGenerator()) {
+      const at::Generator given = generator->toGenerator();
+      TORCH_CHECK(!device_ || device_->is_privateuseone(), "Expected a '", device_->type(),
+                  "' device type for generator but found 'npu'");
+      *generator = host_generator(given);
+    }
+    TORCH_CHECK(!device_ || device_->is_privateuseone(), schema_.name(), ": ", first_->name(),
+                " is on ", *device_, ", so it cannot be used with tensors on npu");
+    const c10::DeviceIndex index = resolve_index(device_ ? device_->index() : -1);
+    if (generator && generator->isNone()) *generator = host_generator(default_generator(index));
+    return {kNpu, index};
+  }
+
+  HostViews views;
+
+ private:
+  void expect(c10::Device device, const c10::Argument& argument) {
+    if (!device_) device_ = device, first_ = &argument;
+    TORCH_CHECK(device == *device_, "Expected all tensors to be on the same device, but ",
+                schema_.name(), " got ", first_->name(), " on ", *device_, " and ", argument.name(),
+                " on ", device);
+  }
+
+  const c10::FunctionSchema& schema_;
+  std::optional<c10::Device> device_;
+  const c10::Argument* first_ = nullptr;
+};
+
+void run_on_host(const c10::OperatorHandle& op, torch::jit::Stack* stack) {
+  const c10::FunctionSchema& schema = op.schema();
+  Call call(schema);
+  const c10::Device device = call.move_to_host(top(stack, schema.arguments().size()));
+  {
+    const HostAllocatesOnDevice pooled(device.index());
+    const c10::impl::ExcludeDispatchKeyGuard not_the_cpus_autocast(c10::DispatchKey::AutocastCPU);
+    op.redispatchBoxed(c10::DispatchKeySet(c10::DispatchKey::CPU), stack);
+  }
+  call.views.write_back(device);
+  c10::IValue* results = top(stack, schema.returns().size());
+  for (size_t i = 0; i < schema.returns().size(); ++i) {
+    map_tensors(results[i],
+                [&](at::Tensor result) { return call.views.to_device(result, device); });
+  }
+}
+
+torch::CppFunction fallback() { return torch::CppFunction::makeFromBoxedFunction<&run_on_host>(); }
+
+// A composite kernel outranks a backend's fallback, and is often many times slower than the CPU's.
+bool composite_hides_cpu_kernel(const c10::OperatorHandle& op) {
+  using Key = c10::DispatchKey;
+  return op.hasKernelForDispatchKey(Key::CPU) && !op.hasKernelForDispatchKey(Key::PrivateUse1) &&
+         (op.hasKernelForDispatchKey(Key::CompositeExplicitAutograd) ||
+          op.hasKernelForDispatchKey(Key::CompositeExplicitAutogradNonFunctional) ||
+          op.hasKernelForDispatchKey(Key::CompositeImplicitAutograd));
+}
+
+// Backward through an operator that has no gradient warns on a card, and raises here if strict.
+void register_autograd_fallback() {
+  auto kernel = softNpuIsStrict() ? torch::autograd::autogradNotImplementedFallback()
+                                  : torch::autograd::basicAutogradNotImplementedFallback();
+  new_library("_", c10::DispatchKey::AutogradPrivateUse1).fallback(std::move(kernel));
+}
+
+}  // namespace
+
+void register_fallback() {
+  new_library("_", c10::DispatchKey::PrivateUse1).fallback(fallback());
+  torch::Library& aten = new_library("aten", c10::DispatchKey::PrivateUse1);
+  for_each_aten_operator([&](const c10::OperatorHandle& op, const std::string& name) {
+    if (composite_hides_cpu_kernel(op)) aten.impl(name.c_str(), fallback());
+  });
+  // These composites choose a library by device, and know none for ours.
+  for (const char* name : {"convolution", "_convolution", "convolution_backward"}) {
+    aten.impl(name, fallback());
+  }
+  register_autograd_fallback();
+}
+
+}  // namespace soft_npu::backend

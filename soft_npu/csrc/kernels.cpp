@@ -1,0 +1,156 @@
+// The operators that the fallback cannot serve: they make, copy or re-label memory, or a card
+// treats them differently from a CPU.
+#include <ATen/EmptyTensor.h>
+#include <ATen/core/LegacyTypeDispatch.h>
+#include <ATen/native/transformers/attention.h>
+#include <ATen/ops/_fused_sdp_choice_native.h>
+#include <ATen/ops/_has_compatible_shallow_copy_type_native.h>
+#include <ATen/ops/_reshape_alias_native.h>
+#include <ATen/ops/_to_copy_native.h>
+#include <ATen/ops/as_strided_native.h>
+#include <ATen/ops/to_native.h>
+#include <ATen/ops/view_native.h>
+#include <soft_npu/host.h>
+
+#include "allocators.h"
+#include "boxed.h"
+#include "devices.h"
+#include "host_views.h"
+#include "registration.h"
+
+namespace torch::autograd {
+TORCH_API int get_current_graph_task_id();  // Its header includes the whole autograd engine.
+}
+
+namespace soft_npu::backend {
+namespace {
+
+using at::Tensor;
+using std::optional;
+
+template <class Make>
+Tensor make_empty(optional<at::ScalarType> dtype, optional<at::Device> device,
+                  optional<bool> pin_memory, Make make) {
+  TORCH_CHECK(!pin_memory.value_or(false), "pin_memory: only CPU tensors can be pinned");
+  const CurrentDevice on_device(device ? device->index() : -1);
+  const at::ScalarType type = c10::dtype_or_default(dtype);
+  Tensor tensor(make(c10::DispatchKeySet(c10::DispatchKey::PrivateUse1), type));
+  // The allocator sets every bit, which is not a bool, nor NaN in the formats without -0.
+  const bool unsigned_zero = type == at::kFloat8_e4m3fnuz || type == at::kFloat8_e5m2fnuz;
+  if ((type == at::kBool || unsigned_zero) && softNpuIsStrict() && tensor.numel() > 0) {
+    std::memset(tensor.mutable_data_ptr(), unsigned_zero ? 0x80 : 1, tensor.storage().nbytes());
+  }
+  return tensor;
+}
+
+Tensor empty(at::IntArrayRef size, optional<at::ScalarType> dtype, optional<at::Layout>,
+             optional<at::Device> device, optional<bool> pin_memory,
+             optional<at::MemoryFormat> memory_format) {
+  return make_empty(dtype, device, pin_memory, [&](auto keys, auto type) {
+    return at::detail::empty_generic(size, device_allocator(), keys, type, memory_format);
+  });
+}
+
+Tensor empty_strided(at::IntArrayRef size, at::IntArrayRef stride, optional<at::ScalarType> dtype,
+                     optional<at::Layout>, optional<at::Device> device, optional<bool> pin_memory) {
+  return make_empty(dtype, device, pin_memory, [&](auto keys, auto type) {
+    return at::detail::empty_strided_generic(size, stride, device_allocator(), keys, type);
+  });
+}
+
+Tensor& set_to_nothing(Tensor& self) {
+  const Tensor nothing = empty({0}, self.scalar_type(), {}, self.device(), {}, {});
+  self.unsafeGetTensorImpl()->set_storage_keep_dtype(nothing.storage());
+  self.unsafeGetTensorImpl()->set_sizes_and_strides(nothing.sizes(), nothing.strides(), 0);
+  return self;
+}
+
+Tensor& copy(Tensor& self, const Tensor& source, bool /*non_blocking*/) {
+  initialize();
+  const at::AutoDispatchBelowADInplaceOrView already_recorded;
+  HostViews views;
+  const auto on_host = [&](const Tensor& t) { return t.is_privateuseone() ? views.to_host(t) : t; };
+  on_host(self).copy_(on_host(source));
+  return self;
+}
+
+Tensor copy_from(const Tensor& source, const Tensor& destination, bool non_blocking) {
+  Tensor self = destination;
+  return copy(self, source, non_blocking);
+}
+
+Tensor to_copy(const Tensor& self, optional<at::ScalarType> dtype, optional<at::Layout> layout,
+               optional<at::Device> device, optional<bool> pin_memory, bool non_blocking,
+               optional<at::MemoryFormat> format) {
+  TORCH_CHECK(
+      !format || format == at::MemoryFormat::Preserve || format == at::MemoryFormat::Contiguous,
+      "to: memory_format is ", *format, ", but an NPU takes only contiguous_format and ",
+      "preserve_format");
+  return at::native::_to_copy(self, dtype, layout, device, pin_memory, non_blocking, format);
+}
+
+Tensor to_dtype(const Tensor& self, at::ScalarType dtype, bool non_blocking, bool copy,
+                optional<at::MemoryFormat> format) {
+  // The autograd engine casts with this too, and a gradient must get its input's dtype.
+  if (dtype == at::kDouble && self.scalar_type() != at::kDouble &&
+      torch::autograd::get_current_graph_task_id() == -1) {
+    TORCH_WARN_ONCE("An NPU does not cast to float64 (double): the result is float32.");
+    dtype = at::kFloat;
+  }
+  return at::native::to(self, dtype, non_blocking, copy, format);
+}
+
+// Module.to keeps a parameter's identity, and so keeps weights tied, only if this is true.
+bool has_compatible_shallow_copy_type(const Tensor& self, const Tensor& from) {
+  const auto is_plain = [](const Tensor& t) {
+    return (t.is_cpu() || t.is_privateuseone()) && t.key_set().has(c10::DispatchKey::Dense) &&
+           !t.key_set().has(c10::DispatchKey::Python) && t.layout() == at::kStrided;
+  };
+  return (is_plain(self) && is_plain(from)) ||
+         at::native::_has_compatible_shallow_copy_type(self, from);
+}
+
+void record_stream(Tensor&, at::Stream) {}
+
+// For CPU kernels that work on any device's tensors, given that device is current.
+void run_cpu_kernel_as_is(const c10::OperatorHandle& op, torch::jit::Stack* stack) {
+  const Tensor& self = top(stack, op.schema().arguments().size())->toTensor();
+  const CurrentDevice on_device(self.device().index());
+  op.redispatchBoxed(c10::DispatchKeySet(c10::DispatchKey::CPU), stack);
+}
+
+}  // namespace
+
+void register_kernels() {
+  using Key = c10::DispatchKey;
+  using torch::CppFunction;
+  torch::Library& aten = new_library("aten", Key::PrivateUse1);
+  aten.impl("empty.memory_format", TORCH_FN(empty));
+  aten.impl("empty_strided", TORCH_FN(empty_strided));
+  aten.impl("as_strided", TORCH_FN(at::native::as_strided_tensorimpl));
+  aten.impl("view", TORCH_FN(at::native::view));
+  aten.impl("_reshape_alias", TORCH_FN(at::native::_reshape_alias));
+  aten.impl("set_", TORCH_FN(set_to_nothing));
+  aten.impl("copy_", TORCH_FN(copy));
+  aten.impl("_copy_from", TORCH_FN(copy_from));
+  aten.impl("_to_copy", TORCH_FN(to_copy));
+  aten.impl("record_stream", TORCH_FN(record_stream));
+  // native_dropout takes no generator: on host views it would draw from the CPU's.
+  for (const char* name : {"resize_", "set_.source_Storage", "set_.source_Storage_storage_offset",
+                           "set_.source_Tensor", "is_set_to", "native_dropout"}) {
+    aten.impl(name, CppFunction::makeFromBoxedFunction<&run_cpu_kernel_as_is>());
+  }
+  // These two are composites, which run at the autograd key unless that is switched off.
+  for (torch::Library* library : {&aten, &new_library("aten", Key::AutogradPrivateUse1)}) {
+    library->impl("to.dtype", TORCH_FN(to_dtype));
+    library->impl("_has_compatible_shallow_copy_type", TORCH_FN(has_compatible_shallow_copy_type));
+  }
+  // Resolving a lazy conjugate or negation is itself a copy, so it would recurse for ever.
+  for (Key key : {Key::Conjugate, Key::Negative}) {
+    new_library("aten", key).impl("_copy_from", CppFunction::makeFallthrough());
+  }
+  at::native::_fused_sdp_choice_stub.set_privateuse1_dispatch_ptr(
+      at::native::_fused_sdp_choice_cpp);
+}
+
+}  // namespace soft_npu::backend

@@ -1,0 +1,97 @@
+// What soft_npu/_backend.py calls. Plain C and two operators need neither Python's headers nor
+// pybind11, which would make the build half as long again.
+#include "boxed.h"
+#include "devices.h"
+#include "generator.h"
+#include "host_views.h"
+#include "pool.h"
+#include "registration.h"
+
+#define SOFT_NPU_EXPORT extern "C" __attribute__((visibility("default")))
+
+namespace soft_npu::backend {
+namespace {
+
+// Null on success, otherwise the error's text.
+template <class Action>
+const char* error_of(Action action) noexcept {
+  thread_local std::string message;
+  try {
+    action();
+    return nullptr;
+  } catch (const c10::Error& error) {
+    message = error.what_without_backtrace();
+  } catch (const std::exception& error) {
+    message = error.what();
+  }
+  return message.c_str();
+}
+
+template <at::Tensor (*kView)(const at::Tensor&)>
+void view_each(const c10::OperatorHandle&, torch::jit::Stack* stack) {
+  map_tensors(stack->back(), kView);
+}
+
+void push_default_generator(const c10::OperatorHandle&, torch::jit::Stack* stack) {
+  stack->back() = default_generator(static_cast<c10::DeviceIndex>(stack->back().toInt()));
+}
+
+void define_operators() {
+  using torch::CppFunction;
+  auto& ops = *new torch::Library(torch::Library::DEF, "_soft_npu", {}, __FILE__, __LINE__);
+  ops.def("host_views(Tensor[] tensors) -> Tensor[]",
+          CppFunction::makeFromBoxedFunction<&view_each<host_view>>());
+  ops.def("device_views(Tensor[] tensors) -> Tensor[]",
+          CppFunction::makeFromBoxedFunction<&view_each<device_view>>());
+  ops.def("default_generator(int device) -> Generator",
+          CppFunction::makeFromBoxedFunction<&push_default_generator>());
+}
+
+}  // namespace
+
+SOFT_NPU_EXPORT const char* soft_npu_register(size_t capacity) {
+  return error_of([&] {
+    if (capacity) Pool::instance().set_capacity(capacity);
+    register_hooks();
+    register_devices();
+    register_allocators();
+    register_thread_pool();
+    register_kernels();
+    register_fallback();
+    register_autocast();
+    define_operators();
+  });
+}
+
+SOFT_NPU_EXPORT const char* soft_npu_initialize() { return error_of(initialize); }
+SOFT_NPU_EXPORT bool soft_npu_is_initialized() { return is_initialized(); }
+SOFT_NPU_EXPORT bool soft_npu_in_bad_fork() { return in_bad_fork(); }
+SOFT_NPU_EXPORT int soft_npu_device_count() { return device_count(); }
+SOFT_NPU_EXPORT int soft_npu_current_device() { return current_device(); }
+SOFT_NPU_EXPORT int soft_npu_format(const void* data) { return Pool::instance().format(data); }
+SOFT_NPU_EXPORT size_t soft_npu_capacity() { return Pool::instance().capacity(); }
+SOFT_NPU_EXPORT void soft_npu_empty_cache() { Pool::instance().empty_cache(); }
+SOFT_NPU_EXPORT void soft_npu_reset_peaks(int device) { Pool::instance().reset_peaks(device); }
+SOFT_NPU_EXPORT void soft_npu_reset_totals(int device) { Pool::instance().reset_totals(device); }
+
+SOFT_NPU_EXPORT void soft_npu_set_fraction(int device, double fraction) {
+  Pool::instance().set_fraction(device, fraction);
+}
+
+// In the order of soft_npu/_npu/memory.py.
+SOFT_NPU_EXPORT void soft_npu_memory_stats(int device, int64_t* out) {
+  const DeviceStats stats = Pool::instance().stats(device);
+  for (const auto* kinds : {&stats.allocation, &stats.segment, &stats.active, &stats.inactive_split,
+                            &stats.allocated_bytes, &stats.reserved_bytes, &stats.active_bytes,
+                            &stats.inactive_split_bytes, &stats.requested_bytes}) {
+    for (const auto& stat : *kinds) {
+      for (int64_t value : {stat.current, stat.peak, stat.allocated, stat.freed}) *out++ = value;
+    }
+  }
+  for (int64_t value :
+       {stats.num_alloc_retries, stats.num_ooms, stats.num_device_alloc, stats.num_device_free}) {
+    *out++ = value;
+  }
+}
+
+}  // namespace soft_npu::backend
