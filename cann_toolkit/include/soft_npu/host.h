@@ -32,6 +32,8 @@ ACL_FUNC_VISIBILITY const char* softNpuGetIsaName(void);  // Null if invalid.
 // The name of each instruction set that is built and that this CPU runs, best first; then null.
 ACL_FUNC_VISIBILITY const char* softNpuGetUsableIsaName(uint32_t index);
 
+// The chip that SOFT_NPU_SOC names.
+ACL_FUNC_VISIBILITY const char* softNpuGetSocName(void);
 // SOFT_NPU_STRICT=1, as the environment is now.
 ACL_FUNC_VISIBILITY bool softNpuIsStrict(void);
 // ACL_OPT_DETERMINISTIC of this thread's context.

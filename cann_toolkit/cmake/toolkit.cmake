@@ -1,0 +1,53 @@
+# The libraries that stand for CANN's, and the static parts of every kernel library.
+function(cann_sources variable)
+  list(TRANSFORM ARGN PREPEND ${TOOLKIT}/)
+  list(TRANSFORM ARGN APPEND /*.cpp)
+  file(GLOB sources CONFIGURE_DEPENDS ${ARGN})
+  set(${variable} ${sources} PARENT_SCOPE)
+endfunction()
+
+# A vendor's library has the same inner names as ours, so each exports only its C functions.
+function(cann_export_c_only target)
+  target_link_options(${target} PRIVATE
+    LINKER:--version-script=${TOOLKIT}/cmake/exports.map LINKER:-Bsymbolic)
+endfunction()
+
+cann_sources(sources runtime/core)
+add_library(soft_npu_core SHARED ${sources})
+target_link_libraries(soft_npu_core PRIVATE pthread)
+# Its threads and fork handler must outlive a dlclose.
+target_link_options(soft_npu_core PRIVATE LINKER:-z,nodelete)
+
+# Programs link either of these two for the same functions.
+cann_sources(sources runtime/api)
+add_library(runtime_api OBJECT ${sources})
+foreach(library ascendcl acl_rt)
+  add_library(${library} SHARED $<TARGET_OBJECTS:runtime_api>)
+  target_link_libraries(${library} PUBLIC soft_npu_core)
+  cann_export_c_only(${library})
+endforeach()
+
+cann_sources(sources descriptors)
+add_library(nnopbase SHARED ${sources})
+target_link_libraries(nnopbase PUBLIC soft_npu_core PRIVATE pthread)
+cann_export_c_only(nnopbase)
+
+cann_sources(sources opdev)
+add_library(opdev OBJECT ${sources})
+
+cann_sources(sources math)
+add_library(opapi_math SHARED ${sources})
+target_link_libraries(opapi_math PRIVATE opdev nnopbase)
+cann_export_c_only(opapi_math)
+
+# Archives, so that a library of one operator takes only what it calls.
+cann_sources(sources kernels cube)
+foreach(isa ${CANN_ISAS})
+  add_library(units_${isa} STATIC ${sources})
+  cann_compile_for(units_${isa} ${isa})
+endforeach()
+
+if(NOT CANN_VENDOR)
+  install(TARGETS soft_npu_core ascendcl acl_rt nnopbase opapi_math DESTINATION lib64)
+  install(DIRECTORY ${TOOLKIT}/include/ DESTINATION include)
+endif()

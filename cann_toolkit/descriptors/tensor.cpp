@@ -1,0 +1,128 @@
+#include <algorithm>
+#include <vector>
+
+#include "common/data_type.h"
+#include "descriptors/handles.h"
+
+using namespace cann;
+
+struct aclTensor {
+  std::vector<int64_t> dims, strides, storage_dims;
+  int64_t offset;
+  aclDataType type;
+  aclFormat format;
+  void* data;
+};
+
+namespace {
+
+// Far above what an operator takes; it keeps a wild count from becoming an allocation.
+constexpr uint64_t kMaxRank = 128;
+
+// The product of the nonzero sizes, and the same in bits, must fit in 64 bits.
+bool is_valid_shape(const int64_t* dims, uint64_t rank) {
+  if (rank > kMaxRank || (dims == nullptr && rank > 0)) return false;
+  int64_t bits = 128;
+  return std::all_of(dims, dims + rank, [&](int64_t size) {
+    return size == 0 || (size > 0 && !__builtin_mul_overflow(bits, size, &bits));
+  });
+}
+
+aclnnStatus copy_out(const char* who, const aclTensor* tensor,
+                     std::vector<int64_t> aclTensor::* member, int64_t** values, uint64_t* count) {
+  if (const aclnnStatus status = check_handle(who, "tensor", tensor)) return status;
+  if (!values || !count) return report(ACLNN_ERR_PARAM_NULLPTR, who, "a result pointer is null");
+  const auto& source = tensor->*member;
+  *count = source.size();
+  *values = new int64_t[source.size()];
+  std::copy(source.begin(), source.end(), *values);
+  return ACLNN_SUCCESS;
+}
+
+template <class T>
+aclnnStatus get(const char* who, const aclTensor* tensor, T aclTensor::* member, T* value) {
+  if (const aclnnStatus status = check_handle(who, "tensor", tensor)) return status;
+  if (value == nullptr) return report(ACLNN_ERR_PARAM_NULLPTR, who, "the result pointer is null");
+  *value = tensor->*member;
+  return ACLNN_SUCCESS;
+}
+
+}  // namespace
+
+aclTensor* aclCreateTensor(const int64_t* viewDims, uint64_t viewDimsNum, aclDataType dataType,
+                           const int64_t* stride, int64_t offset, aclFormat format,
+                           const int64_t* storageDims, uint64_t storageDimsNum, void* tensorData) {
+  if (storageDims == nullptr) storageDims = viewDims, storageDimsNum = viewDimsNum;
+  if (!is_valid_shape(viewDims, viewDimsNum)) {
+    return refuse(__func__, "viewDims is null, negative or too large");
+  }
+  if (!is_valid_shape(storageDims, storageDimsNum)) {
+    return refuse(__func__, "storageDims is negative or too large");
+  }
+  if (data_type_info(dataType).name == nullptr) {
+    return refuse(__func__, "dataType ", static_cast<int>(dataType), " is not an aclDataType");
+  }
+  if (offset < 0) return refuse(__func__, "offset is ", offset, ", below 0");
+
+  aclTensor* tensor = HandlePool<aclTensor>::acquire();
+  tensor->dims.assign(viewDims, viewDims + viewDimsNum);
+  tensor->storage_dims.assign(storageDims, storageDims + storageDimsNum);
+  if (stride != nullptr) {
+    tensor->strides.assign(stride, stride + viewDimsNum);
+  } else {
+    tensor->strides.assign(viewDimsNum, 1);
+    for (uint64_t i = viewDimsNum; i-- > 1;) {
+      tensor->strides[i - 1] = tensor->strides[i] * viewDims[i];
+    }
+  }
+  tensor->offset = offset;
+  tensor->type = dataType;
+  tensor->format = format;
+  tensor->data = tensorData;
+  return tensor;
+}
+
+aclnnStatus aclDestroyTensor(const aclTensor* tensor) { return destroy_handle(__func__, tensor); }
+
+aclnnStatus aclGetViewShape(const aclTensor* tensor, int64_t** viewDims, uint64_t* viewDimsNum) {
+  return copy_out(__func__, tensor, &aclTensor::dims, viewDims, viewDimsNum);
+}
+
+aclnnStatus aclGetViewStrides(const aclTensor* tensor, int64_t** strides, uint64_t* stridesNum) {
+  return copy_out(__func__, tensor, &aclTensor::strides, strides, stridesNum);
+}
+
+aclnnStatus aclGetStorageShape(const aclTensor* tensor, int64_t** storageDims,
+                               uint64_t* storageDimsNum) {
+  return copy_out(__func__, tensor, &aclTensor::storage_dims, storageDims, storageDimsNum);
+}
+
+aclnnStatus aclGetViewOffset(const aclTensor* tensor, int64_t* offset) {
+  return get(__func__, tensor, &aclTensor::offset, offset);
+}
+
+aclnnStatus aclGetFormat(const aclTensor* tensor, aclFormat* format) {
+  return get(__func__, tensor, &aclTensor::format, format);
+}
+
+aclnnStatus aclGetDataType(const aclTensor* tensor, aclDataType* dataType) {
+  return get(__func__, tensor, &aclTensor::type, dataType);
+}
+
+aclnnStatus aclGetRawTensorAddr(const aclTensor* tensor, void** addr) {
+  return get(__func__, tensor, &aclTensor::data, addr);
+}
+
+bool softNpuReadTensor(const aclTensor* tensor, softNpuTensorInfo* info) {
+  if (!HandlePool<aclTensor>::is_live(tensor)) return false;
+  info->data = tensor->data;
+  info->offset = tensor->offset;
+  info->dataType = tensor->type;
+  info->format = tensor->format;
+  info->rank = tensor->dims.size();
+  info->dims = tensor->dims.data();
+  info->strides = tensor->strides.data();
+  info->storageRank = tensor->storage_dims.size();
+  info->storageDims = tensor->storage_dims.data();
+  return true;
+}

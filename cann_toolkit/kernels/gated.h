@@ -1,0 +1,119 @@
+// The loops of every gated activation and its gradient. An operator supplies only its formula.
+#pragma once
+
+#include "kernels/gated_args.h"
+#include "kernels/pieces.h"
+#include "opdev/device.h"
+#include "simd/simd.h"
+
+namespace cann::CANN_ISA {
+
+// Whether an operator takes Halves::kInterleaved; that loop is compiled only if so.
+enum Interleaving : bool { kHalvesOnly = false, kMayInterleave = true };
+
+// The rows are functions of their own, with the formula by value: its constants then stay in
+// registers, since no store can change them.
+template <class T, class F>
+[[gnu::noinline, gnu::flatten]] void gated_row(const T* gate, const T* up, T* y, int64_t width,
+                                               F formula) {
+  for_each_pair(width, [&](int64_t j, auto lanes) {
+    const Pair g = load_pair(gate + j, lanes), u = load_pair(up + j, lanes);
+    store_pair(y + j, {formula(g.first, u.first), formula(g.second, u.second)}, lanes);
+  });
+}
+
+template <class T, class F>
+[[gnu::noinline, gnu::flatten]] void interleaved_gated_row(const T* x, T* y, int64_t width,
+                                                           F formula) {
+  for_each_vector(width, [&](int64_t j, auto lanes) {
+    const auto [gate, up] = load_even_odd(x + 2 * j, doubled(lanes));
+    store(y + j, formula(gate, up), lanes);
+  });
+}
+
+template <class T, class F>
+[[gnu::noinline, gnu::flatten]] void gated_grad_row(const T* grad_y, const T* gate, const T* up,
+                                                    T* grad_gate, T* grad_up, int64_t width,
+                                                    F formula) {
+  for_each_pair(width, [&](int64_t j, auto lanes) {
+    const Pair dy = load_pair(grad_y + j, lanes);
+    const Pair g = load_pair(gate + j, lanes), u = load_pair(up + j, lanes);
+    const Pair a = formula(dy.first, g.first, u.first), b = formula(dy.second, g.second, u.second);
+    store_pair(grad_gate + j, {a.first, b.first}, lanes);
+    store_pair(grad_up + j, {a.second, b.second}, lanes);
+  });
+}
+
+template <class T, class F>
+[[gnu::noinline, gnu::flatten]] void interleaved_gated_grad_row(const T* grad_y, const T* x,
+                                                                T* grad_x, int64_t width,
+                                                                F formula) {
+  for_each_vector(width, [&](int64_t j, auto lanes) {
+    const auto [gate, up] = load_even_odd(x + 2 * j, doubled(lanes));
+    store_even_odd(grad_x + 2 * j, formula(load(grad_y + j, lanes), gate, up), doubled(lanes));
+  });
+}
+
+// formula_of_row(t) returns the function (gate, up) -> y for row t.
+template <Interleaving kInterleaving = kHalvesOnly, class F>
+void gated_forward(const GatedArgs& args, F formula_of_row) {
+  const int64_t width = args.y.columns(), live = live_rows(args.counts, args.y.rows());
+  const int64_t gate_at = args.halves == Halves::kGateSecond ? width : 0, up_at = width - gate_at;
+  with_float_type(args.x.dtype(), [&](auto type) {
+    using T = decltype(type);
+    parallel_pieces(live, width, false, [&](const Pieces& pieces) {
+      RowReader<T> first(args.x, 2 * pieces.max_length()), second(args.x, pieces.max_length());
+      RowWriter<T> y(args.y, pieces.max_length());
+      pieces.for_each([&](int64_t t, int64_t j, int64_t n) {
+        if constexpr (kInterleaving) {
+          if (args.halves == Halves::kInterleaved) {
+            return interleaved_gated_row(first(t, 2 * j, 2 * n), y(t, j, n), n, formula_of_row(t));
+          }
+        }
+        gated_row(first(t, gate_at + j, n), second(t, up_at + j, n), y(t, j, n), n,
+                  formula_of_row(t));
+      });
+    });
+  });
+  leave_undefined(args.y, live);
+}
+
+// formula_of_row(t) returns the function (grad_y, gate, up) -> Pair{grad_gate, grad_up}.
+template <Interleaving kInterleaving = kHalvesOnly, class F>
+void gated_backward(const GatedGradArgs& args, F formula_of_row) {
+  const int64_t rows = args.x.rows(), width = args.grad_y.columns();
+  const int64_t live = live_rows(args.counts, rows);
+  const int64_t gate_at = args.halves == Halves::kGateSecond ? width : 0, up_at = width - gate_at;
+  const bool weighted = static_cast<bool>(args.grad_weight);
+  const int64_t visited = weighted && args.weight_grad_of_every_row ? rows : live;
+  if (weighted) args.grad_weight.fill_rows(width > 0 ? visited : 0, rows, 0);
+  with_float_type(args.x.dtype(), [&](auto type) {
+    using T = decltype(type);
+    parallel_pieces(visited, width, weighted, [&](const Pieces& pieces) {
+      const int64_t most = pieces.max_length();
+      RowReader<T> grad_y(args.grad_y, most), y_origin(args.y_origin, most);
+      RowReader<T> first(args.x, 2 * most), second(args.x, most);
+      RowWriter<T> grad_first(args.grad_x, 2 * most), grad_second(args.grad_x, most);
+      pieces.for_each([&](int64_t t, int64_t j, int64_t n) {
+        const T* dy = grad_y(t, j, n);
+        if (weighted) {
+          float& sum = args.grad_weight.at<float>(t);
+          sum = (j > 0 ? sum : 0.0f) + dot(dy, y_origin(t, j, n), n);
+        }
+        if (t >= live) return;
+        if constexpr (kInterleaving) {
+          if (args.halves == Halves::kInterleaved) {
+            return interleaved_gated_grad_row(dy, first(t, 2 * j, 2 * n),
+                                              grad_first(t, 2 * j, 2 * n), n, formula_of_row(t));
+          }
+        }
+        gated_grad_row(dy, first(t, gate_at + j, n), second(t, up_at + j, n),
+                       grad_first(t, gate_at + j, n), grad_second(t, up_at + j, n), n,
+                       formula_of_row(t));
+      });
+    });
+  });
+  args.grad_x.fill_rows(live, rows, 0);
+}
+
+}  // namespace cann::CANN_ISA

@@ -1,0 +1,40 @@
+#include "opdev/parallel.h"
+
+#include <algorithm>
+#include <atomic>
+#include <exception>
+
+#include "soft_npu/host.h"
+
+namespace cann {
+
+int thread_count() { return softNpuThreadCount(); }
+
+void parallel_for(int64_t count, int64_t grain, RangeBody body) {
+  struct Loop {
+    RangeBody body;
+    std::atomic<bool> failed;
+    std::exception_ptr error;
+  } loop{body, {false}, nullptr};
+  const auto task = [](void* context, int64_t begin, int64_t end) {
+    auto& shared = *static_cast<Loop*>(context);
+    try {
+      shared.body(begin, end);
+    } catch (...) {
+      if (!shared.failed.exchange(true)) shared.error = std::current_exception();
+    }
+  };
+  softNpuParallelFor(count, grain, task, &loop);
+  if (loop.failed) std::rethrow_exception(loop.error);
+}
+
+void parallel_tasks(int64_t count, int threads, FunctionRef<void(NextTask)> worker) {
+  std::atomic<int64_t> taken{0};
+  const auto next = [&] {
+    const int64_t index = taken++;
+    return index < count ? index : -1;
+  };
+  parallel_for(std::min<int64_t>(count, threads), 1, [&](int64_t, int64_t) { worker(next); });
+}
+
+}  // namespace cann

@@ -1,0 +1,117 @@
+// Devices and their contexts.
+#include "runtime/api/checks.h"
+
+using namespace cann;
+using namespace cann::runtime;
+
+namespace {
+
+aclError check_device(const char* who, int32_t device) {
+  const auto count = device_count();
+  if (!count) return ACL_ERROR_INVALID_PARAM;
+  if (device >= 0 && device < *count) return ACL_SUCCESS;
+  return report(ACL_ERROR_RT_INVALID_DEVICEID, who, "deviceId is ", device, ", but ", *count,
+                " devices are visible");
+}
+
+aclError check_option(const char* who, int opt) {
+  if (opt == ACL_OPT_DETERMINISTIC || opt == ACL_OPT_ENABLE_DEBUG_KERNEL) return ACL_SUCCESS;
+  return report(ACL_ERROR_INVALID_PARAM, who, "opt ", opt, " is not an aclSysParamOpt");
+}
+
+}  // namespace
+
+aclError aclrtSetDevice(int32_t deviceId) {
+  const Context* context = current_context();
+  if (context != nullptr && context->is_default && context->device == deviceId) return ACL_SUCCESS;
+  if (const aclError status = check_device(__func__, deviceId)) return status;
+  set_current_context(default_context(deviceId));
+  return ACL_SUCCESS;
+}
+
+aclError aclrtResetDevice(int32_t deviceId) {
+  if (const aclError status = check_device(__func__, deviceId)) return status;
+  reset_default_context(deviceId);
+  return ACL_SUCCESS;
+}
+
+aclError aclrtGetDevice(int32_t* deviceId) {
+  RETURN_IF_NULL(deviceId);
+  RETURN_IF_NO_CONTEXT();
+  *deviceId = current_context()->device;
+  return ACL_SUCCESS;
+}
+
+aclError aclrtGetDeviceCount(uint32_t* count) {
+  RETURN_IF_NULL(count);
+  const auto visible = device_count();
+  if (!visible) return ACL_ERROR_INVALID_PARAM;
+  *count = *visible;
+  return ACL_SUCCESS;
+}
+
+aclError aclrtSynchronizeDevice() {
+  RETURN_IF_NO_CONTEXT();
+  return ACL_SUCCESS;
+}
+
+aclError aclrtGetRunMode(aclrtRunMode* runMode) {
+  RETURN_IF_NULL(runMode);
+  *runMode = ACL_HOST;
+  return ACL_SUCCESS;
+}
+
+const char* aclrtGetSocName() { return softNpuGetSocName(); }
+
+aclError aclrtCreateContext(aclrtContext* context, int32_t deviceId) {
+  RETURN_IF_NULL(context);
+  if (const aclError status = check_device(__func__, deviceId)) return status;
+  set_current_context(create_context(deviceId));
+  *context = current_context();
+  return ACL_SUCCESS;
+}
+
+aclError aclrtDestroyContext(aclrtContext context) {
+  RETURN_IF_INVALID(Context, context);
+  if (find<Context>(context)->is_default) {
+    return report(ACL_ERROR_RT_PARAM_INVALID, __func__, "context is a device's default context");
+  }
+  if (current_context() == context) set_current_context(nullptr);
+  destroy<Context>(context);
+  return ACL_SUCCESS;
+}
+
+aclError aclrtSetCurrentContext(aclrtContext context) {
+  RETURN_IF_INVALID(Context, context);
+  set_current_context(find<Context>(context));
+  return ACL_SUCCESS;
+}
+
+aclError aclrtGetCurrentContext(aclrtContext* context) {
+  RETURN_IF_NULL(context);
+  RETURN_IF_NO_CONTEXT();
+  *context = current_context();
+  return ACL_SUCCESS;
+}
+
+aclError aclrtCtxSetSysParamOpt(aclSysParamOpt opt, int64_t value) {
+  if (const aclError status = check_option(__func__, opt)) return status;
+  if (value != 0 && value != 1) {
+    return report(ACL_ERROR_RT_PARAM_INVALID, __func__, "value is ", value, ", not 0 or 1");
+  }
+  RETURN_IF_NO_CONTEXT();
+  current_context()->options[opt].store(value, std::memory_order_relaxed);
+  return ACL_SUCCESS;
+}
+
+aclError aclrtCtxGetSysParamOpt(aclSysParamOpt opt, int64_t* value) {
+  if (const aclError status = check_option(__func__, opt)) return status;
+  RETURN_IF_NULL(value);
+  RETURN_IF_NO_CONTEXT();
+  const int64_t stored = current_context()->options[opt];
+  if (stored == Context::kUnset) {
+    return report(ACL_ERROR_RT_SYSPARAMOPT_NOT_SET, __func__, "opt has not been set");
+  }
+  *value = stored;
+  return ACL_SUCCESS;
+}

@@ -1,0 +1,61 @@
+// The process's runtime state. It lives in libsoft_npu_core, so that libascendcl and libacl_rt,
+// which both hold the C functions, agree. Not a stable interface.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <optional>
+
+#include "acl/acl_base.h"
+
+#pragma GCC visibility push(default)
+
+namespace cann::runtime {
+
+// errors.cpp
+const char* take_error();
+
+// settings.cpp. An empty result means a bad setting, which has been reported.
+inline constexpr int32_t kMaxDevices = 64;
+std::optional<int32_t> device_count();
+std::optional<uint64_t> memory_limit();
+
+// objects.cpp
+struct Context {
+  static constexpr int64_t kUnset = -1;
+  int32_t device = 0;
+  bool is_default = false;
+  std::atomic<int64_t> options[2];  // By aclSysParamOpt.
+};
+
+struct Stream {};
+
+struct Event {
+  std::atomic<int64_t> recorded_ns;  // 0 until it is recorded.
+};
+
+// For T among Context, Stream and Event.
+template <class T>
+ACL_FUNC_VISIBILITY T* create();
+template <class T>
+ACL_FUNC_VISIBILITY T* find(void* handle);  // Null unless the handle is live.
+template <class T>
+ACL_FUNC_VISIBILITY bool destroy(void* handle);
+
+std::atomic<bool>& initialised();
+std::atomic<bool>& finalised();
+
+Context* create_context(int32_t device);
+Context* default_context(int32_t device);
+void reset_default_context(int32_t device);
+Context* current_context();  // Null if this thread has none, or it was destroyed.
+void set_current_context(Context* context);
+
+// memory.cpp
+inline constexpr int32_t kHost = -1;
+aclError allocate(const char* who, int32_t device, size_t size, void** address);
+bool release(void* address, bool on_host);
+
+}  // namespace cann::runtime
+
+#pragma GCC visibility pop

@@ -1,0 +1,96 @@
+// Elementary functions, within 3 float32 ulps. The polynomials are minimax fits. NaN stays NaN.
+#pragma once
+
+#include "simd/vector.h"
+
+namespace cann::CANN_ISA {
+
+// c0 + x * (c1 + x * ...)
+template <class... Rest>
+CANN_INLINE VecF polynomial(VecF x, float c0, Rest... rest) {
+  if constexpr (sizeof...(rest) == 0) {
+    return splat(c0);
+  } else {
+    return fma(polynomial(x, rest...), x, c0);
+  }
+}
+
+// x = n * ln(2) + r, with n whole and |r| at most ln(2) / 2.
+struct Reduced {
+  // Added to a float, this rounds it and leaves it in the low bits.
+  static constexpr float kRounder = 0x1.8p23f;
+
+  CANN_INLINE explicit Reduced(VecF x)
+      : shifted(fma(x, 1.44269504f, kRounder)),
+        n(shifted - kRounder),
+        r(fma(n, -0x1.7f7d1cp-20f, fma(n, -0x1.62e4p-1f, x))) {}
+
+  // 2^(n + adjustment), which must be a normal number.
+  CANN_INLINE VecF power_of_two(int adjustment = 0) const {
+    return from_bits((bits_of(shifted) + (127u + adjustment)) << 23);
+  }
+
+  // factor * e^r, for a factor that is a power of two.
+  CANN_INLINE VecF exp_of_r(float f = 1.0f) const {
+    return polynomial(r, f, f * 0.999999702f, f * 0.499991447f, f * 0.166676402f, f * 0.0418983921f,
+                      f * 0.00829022937f);
+  }
+
+  VecF shifted, n, r;
+};
+
+// e^x, but never below e^-86 (4e-38). That is cheaper than exp, and the same once 1 is added.
+CANN_INLINE VecF exp_never_zero(VecF x) {
+  const Reduced reduced(clamp(x, -86.0f, 89.0f));
+#if defined(CANN_ISA_AVX512)
+  return _mm512_scalef_ps(reduced.exp_of_r(), reduced.n);
+#else
+  return reduced.exp_of_r(2.0f) * reduced.power_of_two(-1);  // 2^128 itself is not a float.
+#endif
+}
+
+// Overflows to infinity. Subnormal results, which are slow on some CPUs, become 0.
+CANN_INLINE VecF exp(VecF x) {
+  constexpr float kLeastNormal = -87.3365402f;
+  const Reduced reduced(clamp(x, kLeastNormal, 89.0f));
+#if defined(CANN_ISA_AVX512)
+  const VecF result = _mm512_scalef_ps(reduced.exp_of_r(), reduced.n);
+#else
+  const VecU top = (VecU)(x > 0.0f) & (1u << 23);  // Moves one factor 2 out of 2^n.
+  const VecF result = reduced.exp_of_r() * from_bits(bits_of(splat(1.0f)) + top) *
+                      from_bits(bits_of(reduced.power_of_two()) - top);
+#endif
+  return x < kLeastNormal ? VecF{} : result;
+}
+
+// e^x - 1, for |x| up to 80.
+CANN_INLINE VecF expm1(VecF x) {
+  const Reduced reduced(x);
+  const VecF r = reduced.r, scale = reduced.power_of_two();
+  const VecF tail =
+      polynomial(r, 0.49999997f, 0.166665435f, 0.0416672006f, 0.00836658012f, 0.00138825097f);
+  return fma(fma(r * r, tail, r), scale, scale - 1.0f);
+}
+
+CANN_INLINE VecF sigmoid(VecF x) { return 1.0f / (1.0f + exp_never_zero(-x)); }
+
+// x * sigmoid(y), with one rounding fewer.
+CANN_INLINE VecF times_sigmoid(VecF x, VecF y) { return x / (1.0f + exp_never_zero(-y)); }
+
+CANN_INLINE VecF silu(VecF x) { return times_sigmoid(x, x); }
+
+// Exactly 1 from 10 on.
+CANN_INLINE VecF tanh(VecF x) {
+  const VecF e = expm1(at_most(abs(x), 10.0f) * 2.0f);
+  return copysign(e / (e + 2.0f), x);
+}
+
+CANN_INLINE VecF erf(VecF x) {
+  const VecF t = at_most(abs(x), 4.0f);
+  const VecF log_erfc =
+      t * polynomial(t, -1.12837923f, -0.636619389f, -0.102777824f, 0.0191530436f, 0.000160429248f,
+                     -0.00166705856f, 0.000632852956f, -0.000117645584f, 9.25672794e-06f);
+  return copysign(expm1(log_erfc), x);
+}
+
+}  // namespace cann::CANN_ISA
