@@ -25,3 +25,8 @@ def library(name: str) -> Path:
         remedy = "run `bash build.sh` in the clone" if source_tree() else "reinstall cann_ops_nn"
         raise FileNotFoundError(f"the toolkit's library {path} is missing: {remedy}")
     return path
+
+
+def standins() -> Path:
+    """The folder of our `torch_npu`, which a `.pth` file puts on the path."""
+    return _PACKAGE.parent / ("standins" if source_tree() else "cann_standins")

@@ -2,7 +2,7 @@
 
 from ._build import ensure_all_built, ensure_built, find_built
 from ._errors import BuildError
-from ._load import load_library, load_module
+from ._load import load_dependencies, load_library, load_module
 from ._spec import BuildSpec
 from ._torch import against_torch
 
@@ -13,6 +13,7 @@ __all__ = [
     "ensure_all_built",
     "ensure_built",
     "find_built",
+    "load_dependencies",
     "load_library",
     "load_module",
 ]

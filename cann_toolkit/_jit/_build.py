@@ -6,10 +6,11 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from ._cache import Entry, cache_root
+from ._cache import Entry
 from ._compile import compile_library
 from ._errors import BuildError, CompileError, unwritable_cache
 from ._lock import locked
+from ._root import cache_root
 from ._spec import BuildSpec
 from ._tools import Compiler, find_compiler, max_jobs, missing_compiler
 

@@ -6,7 +6,6 @@ reader needs no lock.
 
 from __future__ import annotations
 
-import os
 import shutil
 import tempfile
 from collections.abc import Iterator
@@ -15,15 +14,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ._key import cache_key, digest
+from ._root import cache_root
 from ._spec import BuildSpec
 from ._tools import Compiler
-
-
-def cache_root() -> Path:
-    root = os.environ.get("TORCH_EXTENSIONS_DIR") or os.path.join(
-        os.environ.get("XDG_CACHE_HOME") or "~/.cache", "torch_extensions"
-    )
-    return Path(os.path.abspath(os.path.expanduser(root)), "cann_ops_nn")
 
 
 @dataclass(frozen=True)

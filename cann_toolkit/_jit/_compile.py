@@ -9,8 +9,8 @@ import subprocess
 from collections.abc import Iterable
 from pathlib import Path
 
-from ._cache import cache_root
 from ._errors import BuildError, CompileError, unwritable_cache
+from ._root import cache_root
 from ._spec import BuildSpec
 from ._tools import Compiler, find_ninja
 

@@ -11,6 +11,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from ._errors import BuildError
+from ._root import cache_root
 from ._spec import BuildSpec
 
 _INCLUDE = re.compile(
@@ -32,9 +33,10 @@ def cache_key(spec: BuildSpec) -> str:
     header_dirs += [path for flag, path in flags if path and flag in _HEADER_DIR_FLAGS]
     inputs = [*spec.sources, *(path for _, path in flags if path and path.is_file())]
     try:
-        contents = [(path.name, digest(data)) for path, data in _with_headers(inputs, header_dirs)]
+        files = [(path.name, digest(data)) for path, data in _with_headers(inputs, header_dirs)]
     except OSError as error:
         raise BuildError(f"cannot build {spec}: {error.filename}: {error.strerror}") from None
+    contents = list(dict.fromkeys(files))  # A second copy of a header changes nothing.
     machine = (platform.machine(), sysconfig.get_config_var("SOABI"))
     return digest(ascii((contents, [flag for flag, _ in flags], spec.versions, machine)).encode())
 
@@ -48,6 +50,8 @@ def _split_paths(flags: Sequence[str]) -> Iterator[tuple[str, Path | None]]:
             yield flag, Path(word[len(flag) :] or next(words, ""))
         elif os.path.isabs(word) and word.endswith((".a", ".o")):
             yield "", Path(word)
+        elif Path(word).parent.parent == cache_root():
+            yield Path(word).parent.name, None  # Another library of ours: its key stands for it.
         else:
             yield word, None
 

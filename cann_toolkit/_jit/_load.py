@@ -8,6 +8,7 @@ from pathlib import Path
 from types import ModuleType
 
 from ._errors import BuildError
+from ._spec import BuildSpec
 
 
 def load_library(path: Path) -> ctypes.CDLL:
@@ -28,3 +29,12 @@ def load_module(name: str, path: Path) -> ModuleType:
     except ImportError as error:
         raise BuildError(f"cannot load {path}: {error}") from None
     return module
+
+
+def load_dependencies(spec: BuildSpec) -> None:
+    """Load what the spec links from its own folders, in place of a run path."""
+    folders = [*spec.library_dirs, *(Path(flag[2:]) for flag in spec.ld_flags if flag[:2] == "-L")]
+    for name in (flag[2:] for flag in spec.ld_flags if flag[:2] == "-l"):
+        found = [path for folder in folders if (path := folder / f"lib{name}.so").is_file()]
+        if found:
+            load_library(found[0])

@@ -1,0 +1,3 @@
+from .swiglu_group import swiglu_group
+
+__all__ = ["swiglu_group"]

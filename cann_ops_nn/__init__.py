@@ -1,0 +1,24 @@
+"""Fused PyTorch operators for Ascend NPUs.
+
+`cann_ops_nn.<op>` is the operator's entry in `torch.ops.cann_ops_nn`, and `cann_ops_nn.ops.<op>`
+its Python function.
+"""
+
+import importlib as _importlib
+from typing import Any as _Any
+
+
+def __getattr__(name: str) -> _Any:
+    if name == "patch_model":
+        return _importlib.import_module("._patch", __name__).patch_model
+    if name.startswith("_") or name in ("ops", "op_builder"):
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return _importlib.import_module("._exports", __name__).torch_op(name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), "patch_model"})
+
+
+# Last, because operator folders are imported from here and may use the above.
+from . import ops as ops  # noqa: E402

@@ -1,0 +1,72 @@
+"""Our own operator folders: under `ops/` in a wheel, all over the clone in an editable install."""
+
+from __future__ import annotations
+
+import functools
+import importlib.util
+import json
+import sys
+from importlib.machinery import ModuleSpec
+from pathlib import Path
+
+from cann_toolkit import _paths
+from cann_toolkit._folders import OperatorFolder, find_folders, subfolders
+
+_OPS = Path(__file__).parent / "ops"
+_PREFIX = "cann_ops_nn.ops."
+
+
+def module_name(folder: OperatorFolder) -> str:
+    return f"{_PREFIX}{folder.category}.{folder.name}"
+
+
+@functools.cache
+def folders() -> list[OperatorFolder]:
+    """The installed folders, which can then be imported by `module_name`."""
+    tree = _paths.source_tree()
+    if tree is None:
+        paths = [path for category in subfolders(_OPS) for path in subfolders(category)]
+        return [OperatorFolder(path.parent.name, path.name, path, path) for path in paths]
+    found = [f for f in find_folders(tree) if not f.experimental and f.python.is_dir()]
+    sys.meta_path.insert(0, _SourceTreeFinder(found))
+    return found
+
+
+def how_to_get(operator: str) -> str:
+    """The end of an error message, if the project has this operator but this install does not."""
+    experimental = _left_out().get(operator)
+    if experimental is None:
+        return ""
+    if not experimental:
+        return ": this is the experimental wheel, which lacks it. Install the ordinary wheel"
+    return (
+        ": that operator is experimental, and not installed. In the source tree, run `bash build.sh "
+        f"--torch_extension --experimental --ops={operator}`, and `pip install` the wheel in dist/"
+    )
+
+
+@functools.cache
+def _left_out() -> dict[str, bool]:
+    tree = _paths.source_tree()
+    if tree is None:
+        return dict(json.loads((_OPS / "left_out.json").read_bytes()))
+    experimental = [folder for folder in find_folders(tree) if folder.experimental]
+    return {name: True for folder in experimental for name in folder.operators()}
+
+
+class _SourceTreeFinder:
+    """Gives each `<category>/<op>/torch_extension/` the module name that it has in a wheel."""
+
+    def __init__(self, found: list[OperatorFolder]) -> None:
+        self._packages: dict[str, Path | None] = {_PREFIX + f.category: None for f in found}
+        self._packages.update({module_name(folder): folder.python for folder in found})
+
+    def find_spec(self, name: str, path: object, target: object = None) -> ModuleSpec | None:
+        if name not in self._packages:
+            return None
+        folder = self._packages[name]
+        if folder and (folder / "__init__.py").is_file():
+            return importlib.util.spec_from_file_location(name, folder / "__init__.py")
+        spec = ModuleSpec(name, None, is_package=True)
+        spec.submodule_search_locations = [str(folder)] if folder else []
+        return spec

@@ -1,0 +1,119 @@
+"""What `cann_ops_nn.<op>` and `cann_ops_nn.ops.<op>` are."""
+
+from __future__ import annotations
+
+import functools
+import inspect
+import sys
+from collections.abc import Callable
+from typing import Any
+
+import torch
+
+from . import _catalogue, _registry
+from ._registry import NAMESPACE, Operator
+
+_TOP, _OPS = "cann_ops_nn", "cann_ops_nn.ops"
+
+# Why a name is missing, for those whose folder failed to load.
+failures: dict[str, str] = {}
+
+
+def dispatching(namespace: str, name: str, like: Callable[..., Any] | None) -> Callable[..., Any]:
+    """A function that calls the operator, with the name, signature and docstring of `like`."""
+    operators = getattr(torch.ops, namespace)
+
+    def call(*args: Any, **kwargs: Any) -> Any:
+        return getattr(operators, name)(*args, **kwargs)
+
+    # torch.compile counts recompilations for each code object.
+    call.__code__ = call.__code__.replace(co_name=name)
+    call.__name__ = call.__qualname__ = name
+    return functools.wraps(like)(call) if like else call
+
+
+def publish(package: str, targets: dict[str, str]) -> None:
+    """Export the operators of an imported folder. `targets` gives a function's other name."""
+    module = sys.modules[package]
+    for operator in operators_of(package):
+        own = _own_function(operator, module, targets.get(operator.name))
+        if own and not any(own is kernel for kernel in operator.kernels):
+            public = own
+        else:
+            public = _in_place_of_kernel(operator, own)
+        aliases = {name for name, value in vars(module).items() if own and value is own}
+        for name in {operator.name, *aliases}:
+            setattr(module, name, public)
+            if operator.namespace == NAMESPACE and not name.startswith("_"):
+                setattr(sys.modules[_OPS], name, public)
+                setattr(sys.modules[_TOP], name, operator.packet)
+
+
+def retract(name: str) -> None:
+    for module in (_TOP, _OPS):
+        vars(sys.modules[module]).pop(name, None)
+
+
+def operators_of(package: str) -> list[Operator]:
+    everything = _registry.operators.values()
+    return [operator for operator in everything if f"{operator.module}.".startswith(f"{package}.")]
+
+
+def torch_op(name: str) -> Any:
+    """For a name that discovery has not exported, such as an operator that a script defines."""
+    return _defined(_TOP, name).packet
+
+
+def function(name: str) -> Callable[..., Any]:
+    return dispatching(NAMESPACE, _defined(_OPS, name).name, None)
+
+
+def _defined(module: str, name: str) -> Operator:
+    operator = _registry.operators.get(name)
+    if operator and operator.namespace == NAMESPACE:
+        return operator
+    message = f"module {module!r} has no attribute {name!r}"
+    if operator:
+        message += f": it is torch_npu.{name}"
+    elif name in failures:
+        message += f": {failures[name]}"
+    elif not name.startswith("_"):
+        message += _catalogue.how_to_get(name)
+    raise AttributeError(message)
+
+
+def _own_function(operator: Operator, package: object, target: str | None) -> Any:
+    for module in (package, sys.modules.get(operator.module)):
+        for name in (target or operator.name, operator.name):
+            if callable(found := getattr(module, name, None)):
+                return found
+    return None
+
+
+def _in_place_of_kernel(operator: Operator, kernel: Any) -> Callable[..., Any]:
+    """Calling a raw kernel would skip autograd. Keep its parameters, but use the dispatcher."""
+    call = dispatching(operator.namespace, operator.name, kernel)
+    if not inspect.isfunction(kernel) or len(operator.overloads) > 1:
+        return call
+    arguments = operator.overload(operator.overloads[0])._schema.arguments
+    parameters = inspect.signature(kernel).parameters
+    if len(parameters) != len(arguments) or inspect.getfullargspec(kernel)[1:3] != (None, None):
+        return call
+    renamed = {name: argument.name for name, argument in zip(parameters, arguments)}
+    defaults = {
+        renamed[name]: parameter.default
+        for name, parameter in parameters.items()
+        if parameter.default is not parameter.empty
+    }
+    names = list(renamed.values())
+
+    @functools.wraps(kernel)
+    def adapted(*args: Any, **kwargs: Any) -> Any:
+        given = dict(zip(names, args))
+        keywords = {renamed.get(name, name): value for name, value in kwargs.items()}
+        if len(args) > len(names) or any(name in given for name in keywords):
+            raise TypeError(f"{operator.name}() got too many arguments, or one of them twice")
+        return call(**{**defaults, **given, **keywords})
+
+    adapted.__code__ = adapted.__code__.replace(co_name=operator.name)
+    return adapted

@@ -1,0 +1,69 @@
+"""What wrappers are built against: the software NPU, or a real torch_npu and CANN."""
+
+from __future__ import annotations
+
+import importlib
+import os
+import sys
+from dataclasses import replace
+from pathlib import Path
+from types import ModuleType
+
+from cann_toolkit import _paths
+from cann_toolkit._jit import BuildError, BuildSpec, against_torch
+
+_COMMON = Path(__file__).parent / "common"
+_DEFAULT_CANN = Path("/usr/local/Ascend/ascend-toolkit/latest")
+
+
+def torch_npu() -> ModuleType:
+    """Import the real one, or else our stand-in, which registers the device."""
+    if "torch_npu" not in sys.modules and str(_paths.standins()) not in sys.path:
+        sys.path.append(str(_paths.standins()))
+    return importlib.import_module("torch_npu")
+
+
+def is_software() -> bool:
+    return bool(getattr(torch_npu(), "_SOFTWARE", False))
+
+
+def toolkit_home() -> Path:
+    if is_software():
+        return _paths.home()
+    home = Path(os.environ.get("ASCEND_HOME_PATH") or _DEFAULT_CANN)
+    if not (home / "include").is_dir():
+        raise BuildError(
+            f"a real torch_npu is installed, but there is no CANN in {home}: "
+            "source its set_env.sh, or set ASCEND_HOME_PATH"
+        )
+    return home
+
+
+def include_dirs() -> list[Path]:
+    headers = toolkit_home() / "include"
+    if is_software():
+        device = [_COMMON / "standin", _COMMON.parents[1] / "soft_npu" / "include"]
+    else:
+        device = [_torch_npu_root() / "include"]
+    return [_COMMON, headers, headers / "aclnnop", *device]
+
+
+def link_flags() -> list[str]:
+    if is_software():
+        return [f"-L{_paths.library('ascendcl').parent}", "-lascendcl", "-lnnopbase"]
+    folders = [toolkit_home() / "lib64", _torch_npu_root() / "lib"]
+    return [*(f"-L{folder}" for folder in folders), "-lascendcl", "-lnnopbase", "-ltorch_npu"]
+
+
+def against_platform(spec: BuildSpec, python: bool) -> BuildSpec:
+    """Add whatever the spec lacks of the platform's and torch's headers and libraries."""
+    includes = dict.fromkeys((*spec.include_dirs, *include_dirs()))
+    links = [flag for flag in link_flags() if flag not in spec.ld_flags]
+    spec = replace(spec, include_dirs=tuple(includes), ld_flags=(*spec.ld_flags, *links))
+    if not is_software():
+        spec = replace(spec, versions=(f"torch_npu {torch_npu().__version__}",))
+    return against_torch(spec, python)
+
+
+def _torch_npu_root() -> Path:
+    return Path(torch_npu().__path__[0])

@@ -1,0 +1,150 @@
+"""`OpBuilder`: defines an operator, and compiles its C++ wrapper at the first call."""
+
+from __future__ import annotations
+
+import os
+import sys
+import threading
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from cann_toolkit import _jit
+
+from .. import _bridge, _first_call, _platform, _registry, _symbols, _wrappers
+
+_loading = threading.RLock()
+
+
+def get_as_library() -> torch.library.Library:
+    """The library of the `cann_ops_nn` namespace, for Meta, PrivateUse1 and autograd kernels."""
+    return _registry.library(_registry.NAMESPACE)
+
+
+class OpBuilder(ABC):
+    """An operator's schema, Meta kernel and C++ sources."""
+
+    _uses_python = True
+
+    def __init__(self, name: str) -> None:
+        if not (isinstance(name, str) and name.isidentifier() and name.isascii()):
+            raise ValueError(f"OpBuilder: name is {name!r}, but must be an ASCII identifier")
+        self.name = name
+        self._module_name = type(self).__module__
+        self._initialized = False
+        self._loaded: Any = None
+
+    @abstractmethod
+    def sources(self) -> Sequence[str]:
+        """The paths of the wrapper's C++ files."""
+
+    @abstractmethod
+    def schema(self) -> str | Sequence[str]:
+        """The operator's schema, or several."""
+
+    @abstractmethod
+    def register_meta(self) -> None:
+        """Register the Meta kernel with `get_as_library()`."""
+
+    def resolve_source(self, file: str) -> str:
+        """The path of this operator folder's `csrc/<file>`."""
+        candidates = [folder / file for folder in self._source_dirs()]
+        return str(next(filter(Path.exists, candidates), candidates[0]))
+
+    def include_paths(self) -> list[str]:
+        """Header folders, in the order in which the operator libraries are searched."""
+        vendor = _registry.vendors.get(self._module_name.partition(".")[0])
+        folders = [*_symbols.vendor_include_dirs(vendor), *_platform.include_dirs()]
+        return [str(folder) for folder in (*folders, *_symbols.installed_include_dirs())]
+
+    def cxx_args(self) -> list[str]:
+        """Compiler flags. They follow those that torch needs."""
+        return ["-O2"]
+
+    def extra_ldflags(self) -> list[str]:
+        """Linker flags."""
+        return [str(_bridge.path()), *_platform.link_flags()]
+
+    def load(self, verbose: bool = True) -> Any:
+        """The wrapper's functions, compiled if no earlier process has done so."""
+        if self._loaded is None:
+            with _loading:
+                if self._loaded is None:
+                    self._ensure_initialized()
+                    self._loaded = _wrappers.load(self._spec(), self._operators(), verbose)
+        return self._loaded
+
+    def _ensure_initialized(self) -> None:
+        """Define the schema and Meta kernel, once, unless a vendor overrides the operator."""
+        if self._initialized:
+            return
+        schemas = self.schema()
+        schemas = [schemas] if isinstance(schemas, str) else schemas
+        # Not short-circuited: every schema must be defined.
+        if not self._operators() and sum(map(self._define, schemas)):
+            self.register_meta()
+        self._initialized = True
+
+    def _define(self, schema: str, namespace: str = _registry.NAMESPACE) -> bool:
+        name, overload = _registry.operator_name(schema), _registry.overload_name(schema)
+        if _registry.is_overridden(name):
+            return False
+        _registry.library(namespace).define(schema)
+        operator = _registry.operators[name]
+        operator.builder = self
+        _first_call.register_stub(operator, overload, self.load)
+        if self._wants_gate() and _bridge.load_with_device():
+            operator.gates.append(_bridge.register_gate(f"{namespace}::{overload}"))
+        return True
+
+    def _wants_gate(self) -> bool:
+        # A user's operator may register autograd kernels in ways that we do not see.
+        return os.environ.get("SOFT_NPU_STRICT") == "1"
+
+    def _operators(self) -> list[_registry.Operator]:
+        """Those that this builder defined, or an earlier one of the same class and name."""
+        return [
+            operator
+            for operator in _registry.operators.values()
+            if (builder := operator.builder)
+            and (type(builder), builder.name) == (type(self), self.name)
+            and builder._module_name == self._module_name
+        ]
+
+    def _spec(self) -> _jit.BuildSpec:
+        bridge = str(_bridge.path())
+        flags = [str(flag) for flag in self.extra_ldflags()]
+        spec = _jit.BuildSpec(
+            self.name,
+            sources=tuple(map(self._locate, self.sources())),
+            include_dirs=tuple(map(Path, self.include_paths())),
+            cxx_flags=tuple(self.cxx_args()),
+            ld_flags=tuple(flags if bridge in flags else [bridge, *flags]),
+            title=f"the wrapper of {self.name}",
+        )
+        return _platform.against_platform(spec, self._uses_python)
+
+    def _locate(self, source: str) -> Path:
+        """A source may also be given relative to the package, as `csrc/<category>/<file>`."""
+        path = Path(source)
+        if path.is_absolute():
+            return path
+        inside = path.parts[2:] if path.parts[0] == "csrc" and len(path.parts) > 2 else path.parts
+        candidates = [Path(self.resolve_source(os.path.join(*inside))), self._folder() / path, path]
+        return next(filter(Path.exists, candidates), candidates[0]).absolute()
+
+    def _folder(self) -> Path:
+        file = getattr(sys.modules.get(self._module_name), "__file__", None)
+        return Path(file).absolute().parent if file else Path.cwd()
+
+    def _source_dirs(self) -> list[Path]:
+        """A source tree has `csrc/` in the folder; a wheel has one beside `ops/`."""
+        folder = self._folder()
+        dirs = [folder / "csrc"]
+        if folder.parent.parent.name == "ops":
+            category = folder.parents[2] / "csrc" / folder.parent.name
+            dirs += [category / folder.name, category]
+        return [*dirs, folder]

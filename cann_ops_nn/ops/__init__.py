@@ -1,0 +1,12 @@
+"""The operators' Python functions. Importing this registers every operator."""
+
+from typing import Any as _Any
+
+from .. import _discovery, _exports
+
+
+def __getattr__(name: str) -> _Any:
+    return _exports.function(name)
+
+
+_discovery.discover()

@@ -1,0 +1,65 @@
+"""Finds operator folders, and reads what they define without running them."""
+
+from __future__ import annotations
+
+import ast
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+EXPERIMENTAL = "experimental"
+_NOT_CATEGORIES = {"build", "build_out", "dist", "tests", EXPERIMENTAL}
+_SCHEMA = re.compile(r"\s*(?:\w+::)?(\w+)(?:\.\w+)?\((?:\s*\)|.*\bTensor\b.*\))\s*->", re.DOTALL)
+
+
+@dataclass(frozen=True)
+class OperatorFolder:
+    category: str
+    name: str
+    path: Path
+    python: Path  # Its Python package: torch_extension/ in a source tree.
+    experimental: bool = False
+
+    @property
+    def stands_in_for_torch_npu(self) -> bool:
+        return self.name.startswith("npu_")
+
+    def operators(self) -> list[str]:
+        """The names in its schema strings or, if those are computed, in `super().__init__`."""
+        modules = sorted(self.python.glob("*.py"))
+        nodes = [node for path in modules for node in ast.walk(_parse(path))]
+        docstrings = {node.value for node in nodes if isinstance(node, ast.Expr)}
+        schemas = [_SCHEMA.match(_text(node)) for node in nodes if node not in docstrings]
+        names = [schema[1] for schema in schemas if schema]
+        names = names or [name for name in map(_builder_name, nodes) if name]
+        return list(dict.fromkeys(names or ([self.name] if modules else [])))
+
+
+def find_folders(tree: Path) -> list[OperatorFolder]:
+    """Every `<category>/<op>/` of a source tree, those under `experimental/` included."""
+    return [
+        OperatorFolder(category.name, path.name, path, path / "torch_extension", root != tree)
+        for root in (tree, tree / EXPERIMENTAL)
+        for category in subfolders(root)
+        if category.name not in _NOT_CATEGORIES
+        for path in subfolders(category)
+        if any((path / "torch_extension").glob("*.py")) or any((path / "op_api").glob("*.cpp"))
+    ]
+
+
+def subfolders(path: Path) -> list[Path]:
+    return [child for child in sorted(path.glob("[!._]*")) if child.is_dir()]
+
+
+def _parse(path: Path) -> ast.AST:
+    return ast.parse(path.read_bytes(), str(path))
+
+
+def _text(node: ast.AST) -> str:
+    return node.value if isinstance(node, ast.Constant) and isinstance(node.value, str) else ""
+
+
+def _builder_name(node: ast.AST) -> str:
+    if isinstance(node, ast.Call) and getattr(node.func, "attr", "") == "__init__" and node.args:
+        return _text(node.args[0])
+    return ""
