@@ -7,6 +7,8 @@ its Python function.
 import importlib as _importlib
 from typing import Any as _Any
 
+from cann_toolkit._version import __version__ as __version__
+
 
 def __getattr__(name: str) -> _Any:
     if name == "patch_model":

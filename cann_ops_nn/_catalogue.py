@@ -40,8 +40,9 @@ def how_to_get(operator: str) -> str:
     if not experimental:
         return ": this is the experimental wheel, which lacks it. Install the ordinary wheel"
     return (
-        ": that operator is experimental, and not installed. In the source tree, run `bash build.sh "
-        f"--torch_extension --experimental --ops={operator}`, and `pip install` the wheel in dist/"
+        ": that operator is experimental, and not installed. In the source tree, run "
+        f"`bash build.sh --torch_extension --experimental --ops={operator}`, "
+        "and `pip install` the wheel that it leaves in dist/"
     )
 
 

@@ -61,8 +61,8 @@ def _warn_of_rivals(vendors: list[Vendor]) -> None:
         rivals = [vendor.package for vendor in vendors if name in vendor.claims]
         if len(rivals) > 1 and winner not in _vendors.preferred():
             warnings.warn(
-                f"{' and '.join(rivals)} each override {name}; {winner} wins, as the first by name. "
-                f"To choose, set {_vendors.SETTING}={rivals[1]}",
+                f"{' and '.join(rivals)} each override {name}; {winner} wins, "
+                f"as the first by name. To choose, set {_vendors.SETTING}={rivals[1]}",
                 stacklevel=1,
             )
 

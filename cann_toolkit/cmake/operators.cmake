@@ -15,6 +15,11 @@ foreach(folder ${folders})
   list(APPEND kernel_sources ${found})
 endforeach()
 
+foreach(source ${CANN_SKIP})
+  list(REMOVE_ITEM api_sources ${source})
+  list(REMOVE_ITEM kernel_sources ${source})
+endforeach()
+
 add_library(opapi SHARED ${api_sources})
 target_link_libraries(opapi PRIVATE opdev)
 # Of several copies of an inline function outside the instruction sets' namespaces, such as

@@ -1,0 +1,150 @@
+"""Lays out what each kind of package holds."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import os
+import re
+import shutil
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+from cann_toolkit._folders import OperatorFolder
+from cann_toolkit._version import __version__
+
+from . import FILES, TREE, UsageError, files_under, kernels
+from .selection import Selection, all_operators, is_backward
+
+PACKAGES = ["cann_cli", "cann_ops_nn", "cann_toolkit", "soft_npu"]
+STANDINS = "cann_standins"
+_SYMBOL = re.compile(r"\b(aclnn\w+)GetWorkspaceSize\s*\(")
+
+
+def version(selection: Selection) -> str:
+    if not selection.vendor:
+        return __version__ + ("+experimental" if selection.experimental else "")
+    # pip reads the version before anything is compiled, so this hashes what will be.
+    contents = hashlib.sha256(repr(list(selection.folders.values())).encode())
+    for root in (*(folder.path for folder in selection.folders), TREE / "cann_toolkit", FILES):
+        for path in _shipped(root):
+            contents.update(os.fsencode(path.relative_to(TREE)) + b"\0" + path.read_bytes())
+    flags = [os.environ.get(name, "") for name in ("CXX", "CXXFLAGS", "LDFLAGS")]
+    contents.update(ascii(flags).encode())
+    return f"{__version__}+h{contents.hexdigest()[:12]}"
+
+
+def entry_points(selection: Selection) -> dict[str, list[str]]:
+    if not selection.vendor:
+        return {
+            "console_scripts": [
+                "cann-ops-nn = cann_cli._main:main",
+                "npu-smi = soft_npu._smi:main",
+            ],
+            "torch.backends": ["soft_npu = soft_npu._autoload:autoload"],
+        }
+    return {
+        "cann_ops_nn.ops": [
+            f"{name} = {selection.package}.ops.{folder.category}.{folder.name}:{name}"
+            for folder, operators in selection.folders.items()
+            for name in operators
+        ]
+    }
+
+
+def lay_out_full_wheel(selection: Selection, root: Path) -> None:
+    kernels.install(selection.folders, root / "cann_toolkit" / "_home")
+    for package in PACKAGES:
+        for path in _shipped(TREE / package):
+            if package != "cann_toolkit" or path.suffix == ".py":
+                _copy(path, root / path.relative_to(TREE))
+    for path in _shipped(TREE / "standins"):
+        _copy(path, root / STANDINS / path.relative_to(TREE / "standins"))
+    (root / f"{STANDINS}.pth").write_text(f"{STANDINS}\n")
+    _collect_operators(selection, root / selection.package)
+    left_out = {
+        name: folder.experimental
+        for folder, operators in all_operators().items()
+        if folder not in selection.folders
+        for name in operators
+    }
+    (root / selection.package / "ops" / "left_out.json").write_text(json.dumps(left_out))
+
+
+def lay_out_vendor_wheel(selection: Selection, root: Path) -> None:
+    package = root / selection.package
+    _lay_out_op_api(selection, package)
+    _copy(FILES / "vendor_init.py", package / "__init__.py")
+    _collect_operators(selection, package)
+    (package / "ops" / "__init__.py").touch()
+    symbols = dict(pair for folder in selection.folders for pair in _symbols(folder))
+    (package / "symbols.json").write_text(json.dumps(symbols))
+
+
+def lay_out_kernel_package(selection: Selection, root: Path) -> None:
+    for folder in selection.folders:
+        if not kernels.cpu_sources(folder):
+            raise UsageError(f"{folder.category}/{folder.name} has no CPU kernel to package")
+    _lay_out_op_api(selection, root)
+    for target in ("set_env.bash", "bin/set_env.bash", "install.sh"):
+        _copy(FILES / Path(target).name, root / target)
+    (root / "install.sh").chmod(0o755)
+
+
+def source_files() -> list[str]:
+    """What an sdist holds."""
+    skipped = re.compile(r"\..*|build|build_out|dist|__pycache__|PKG-INFO|.*\.egg-info")
+    tops = [path for path in sorted(TREE.iterdir()) if not skipped.fullmatch(path.name)]
+    folders = [path for path in tops if path.is_dir() and not (path / "pyvenv.cfg").exists()]
+    files = [*filter(Path.is_file, tops), *(path for top in folders for path in files_under(top))]
+    return [str(path.relative_to(TREE)) for path in files]
+
+
+def _lay_out_op_api(selection: Selection, root: Path) -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        kernels.install(selection.folders, Path(scratch), vendor=True)
+        for library in Path(scratch).glob("lib64/*.so"):
+            _copy(library, root / "op_api/lib" / library.name)
+        for header in Path(scratch).glob("include/aclnnop/*.h"):
+            _copy(header, root / "op_api/include" / header.name)
+            _copy(header, root / "op_api/include/aclnnop" / header.name)
+
+
+def _collect_operators(selection: Selection, package: Path) -> None:
+    for folder in selection.folders:
+        sources = files_under(folder.python / "csrc")
+        # A folder with more than `<op>.cpp` gets a subfolder, where its names clash with none.
+        alone = [path.name for path in sources] == [f"{folder.name}.cpp"]
+        csrc = package / "csrc" / folder.category / ("" if alone else folder.name)
+        for path in sources:
+            _copy(path, csrc / path.relative_to(folder.python / "csrc"))
+        target = package / "ops" / folder.category / folder.name
+        for path in set(_shipped(folder.python)) - set(sources):
+            _copy(path, target / path.relative_to(folder.python))
+        if target.is_dir():
+            (target / "__init__.py").touch()
+            (target.parent / "__init__.py").touch()
+
+
+def _symbols(folder: OperatorFolder) -> Iterator[tuple[str, list[str]]]:
+    """Each operator with the symbols of its direction, forward or backward."""
+    api = [path for path in kernels.cpu_sources(folder) if path.parent.name == "op_api"]
+    if not api:
+        return
+    texts = [path.read_text(errors="replace") for path in (*kernels.api_headers(folder), *api)]
+    headers = "".join(texts[: -len(api)])
+    symbols = sorted(set(_SYMBOL.findall(headers) or _SYMBOL.findall("".join(texts))))
+    operators = folder.operators()
+    one_way = len(set(map(is_backward, operators))) == 1
+    for name in operators:
+        yield name, [s for s in symbols if one_way or is_backward(s) == is_backward(name)]
+
+
+def _shipped(folder: Path) -> list[Path]:
+    return [path for path in files_under(folder) if path.relative_to(folder).parts[0] != "tests"]
+
+
+def _copy(source: Path, target: Path) -> None:
+    target.parent.mkdir(parents=True, exist_ok=True)
+    shutil.copyfile(source, target)

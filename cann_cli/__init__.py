@@ -1,0 +1,1 @@
+"""The `cann-ops-nn` command. Each subcommand imports only what it needs."""
