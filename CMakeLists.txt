@@ -3,7 +3,7 @@ cmake_minimum_required(VERSION 3.21)
 project(cann_toolkit LANGUAGES CXX)
 
 set(CANN_OPERATORS "" CACHE STRING "The operator folders to build; if empty, every one in the tree")
-set(CANN_SKIP "" CACHE STRING "Source files of those folders that are for a card, and left out")
+set(CANN_SKIP "" CACHE STRING "Source files to leave out: Ascend C, and units that nothing calls")
 option(CANN_VENDOR "Install the operators alone, as libcust_opapi.so" OFF)
 option(CANN_SANITIZE "Build one instruction set under AddressSanitizer and UBSan" OFF)
 option(CANN_WERROR "Treat warnings as errors" OFF)

@@ -8,14 +8,14 @@ import os
 import re
 import shutil
 import tempfile
-from collections.abc import Iterator
 from pathlib import Path
 
-from cann_toolkit._folders import OperatorFolder
+from cann_toolkit._folders import OperatorFolder, symbols_of
 from cann_toolkit._version import __version__
 
 from . import FILES, TREE, UsageError, files_under, kernels
-from .selection import Selection, all_operators, is_backward
+from .selection import Selection, all_operators
+from .sources import api_headers, cpu_sources
 
 PACKAGES = ["cann_cli", "cann_ops_nn", "cann_toolkit", "soft_npu"]
 STANDINS = "cann_standins"
@@ -78,13 +78,13 @@ def lay_out_vendor_wheel(selection: Selection, root: Path) -> None:
     _copy(FILES / "vendor_init.py", package / "__init__.py")
     _collect_operators(selection, package)
     (package / "ops" / "__init__.py").touch()
-    symbols = dict(pair for folder in selection.folders for pair in _symbols(folder))
+    symbols = dict(pair for folder in selection.folders for pair in _symbols(folder).items())
     (package / "symbols.json").write_text(json.dumps(symbols))
 
 
 def lay_out_kernel_package(selection: Selection, root: Path) -> None:
     for folder in selection.folders:
-        if not kernels.cpu_sources(folder):
+        if not cpu_sources(folder):
             raise UsageError(f"{folder.category}/{folder.name} has no CPU kernel to package")
     _lay_out_op_api(selection, root)
     for target in ("set_env.bash", "bin/set_env.bash", "install.sh"):
@@ -127,18 +127,13 @@ def _collect_operators(selection: Selection, package: Path) -> None:
             (target.parent / "__init__.py").touch()
 
 
-def _symbols(folder: OperatorFolder) -> Iterator[tuple[str, list[str]]]:
-    """Each operator with the symbols of its direction, forward or backward."""
-    api = [path for path in kernels.cpu_sources(folder) if path.parent.name == "op_api"]
-    if not api:
-        return
-    texts = [path.read_text(errors="replace") for path in (*kernels.api_headers(folder), *api)]
-    headers = "".join(texts[: -len(api)])
-    symbols = sorted(set(_SYMBOL.findall(headers) or _SYMBOL.findall("".join(texts))))
-    operators = folder.operators()
-    one_way = len(set(map(is_backward, operators))) == 1
-    for name in operators:
-        yield name, [s for s in symbols if one_way or is_backward(s) == is_backward(name)]
+def _symbols(folder: OperatorFolder) -> dict[str, list[str]]:
+    """What the folder's kernels define for each of its operators."""
+    sources = cpu_sources(folder)
+    files = [*api_headers(folder), *sources] if sources else []
+    text = "".join(path.read_text(errors="replace") for path in files)
+    symbols, operators = sorted(set(_SYMBOL.findall(text))), folder.operators()
+    return {name: symbols_of(name, operators, symbols) for name in operators}
 
 
 def _shipped(folder: Path) -> list[Path]:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import importlib
 import os
-import re
 import shutil
 import subprocess
 from collections.abc import Iterable
@@ -15,58 +14,27 @@ from cann_toolkit._jit._errors import BuildError
 from cann_toolkit._jit._lock import locked
 from cann_toolkit._jit._tools import find_compiler, find_ninja, max_jobs, missing_compiler
 
-from . import TREE, UsageError, files_under, notice
+from . import TREE, UsageError, notice
+from .sources import api_headers, cpu_sources, has_ascend_c, left_out
 
 _BUILD = TREE / "build" / "kernels"
-_ASCEND_C = re.compile(rb"__aicore__|kernel_operator\.h|\bAscendC\b")
-_INCLUDE = re.compile(rb'#\s*include\s*["<]([^">]+)')
 
 
 def install(folders: Iterable[OperatorFolder], prefix: Path, vendor: bool = False) -> None:
     """Put `include/` and `lib64/` in `prefix`: for a vendor, with only the operators' library."""
     folders = list(folders)
-    for folder in filter(_has_ascend_c, folders):
+    for folder in filter(has_ascend_c, folders):
         notice(
             f"skipping the Ascend C in {folder.category}/{folder.name}, which does not run on the "
             "software NPU. The operator guide shows how to supply a CPU kernel."
         )
     if any(map(cpu_sources, folders)) or not vendor:
-        _BUILD.parent.mkdir(exist_ok=True)
         with locked(_BUILD.with_suffix(".lock")):
             _cmake_install(folders, prefix, vendor)
     headers = prefix / "include" / "aclnnop"
     headers.mkdir(parents=True, exist_ok=True)
     for header in (path for folder in folders for path in api_headers(folder)):
         shutil.copy2(header, headers)
-
-
-def cpu_sources(folder: OperatorFolder) -> list[Path]:
-    """Beside Ascend C, only the files that use our toolkit: the others need a real CANN's."""
-    sources = _sources(folder)
-    return list(filter(_uses_toolkit, sources)) if _has_ascend_c(folder) else sources
-
-
-def api_headers(folder: OperatorFolder) -> list[Path]:
-    places = ("op_api", "op_host/op_api")
-    return [path for place in places for path in sorted(folder.path.glob(f"{place}/aclnn_*.h"))]
-
-
-def _sources(folder: OperatorFolder) -> list[Path]:
-    return [*sorted(folder.path.glob("op_api/*.cpp")), *sorted(folder.path.glob("op_kernel/*.cpp"))]
-
-
-def _has_ascend_c(folder: OperatorFolder) -> bool:
-    kernels = files_under(folder.path / "op_kernel")
-    return (folder.path / "op_host").is_dir() or any(
-        _ASCEND_C.search(p.read_bytes()) for p in kernels
-    )
-
-
-def _uses_toolkit(source: Path) -> bool:
-    names = map(os.fsdecode, _INCLUDE.findall(source.read_bytes()))
-    return any(
-        name.startswith("soft_npu/") or (TREE / "cann_toolkit" / name).is_file() for name in names
-    )
 
 
 def _cmake_install(folders: list[OperatorFolder], prefix: Path, vendor: bool) -> None:
@@ -84,9 +52,7 @@ def _cmake_install(folders: list[OperatorFolder], prefix: Path, vendor: bool) ->
     settings = {
         "CMAKE_MAKE_PROGRAM": ninja,
         "CANN_OPERATORS": ";".join(str(folder.path) for folder in folders) or "none",
-        "CANN_SKIP": ";".join(
-            str(p) for f in folders for p in _sources(f) if p not in cpu_sources(f)
-        ),
+        "CANN_SKIP": ";".join(map(str, left_out(folders))),
         "CANN_VENDOR": vendor,
         "CANN_WERROR": os.environ.get("CANN_WERROR") == "1",
     }

@@ -7,7 +7,7 @@ import os
 import re
 from dataclasses import dataclass
 
-from cann_toolkit._folders import OperatorFolder, find_folders
+from cann_toolkit._folders import OperatorFolder, find_folders, is_backward
 
 from . import TREE, UsageError, notice
 
@@ -67,11 +67,6 @@ def all_operators() -> dict[OperatorFolder, list[str]]:
         return {folder: folder.operators() for folder in find_folders(TREE)}
     except SyntaxError as error:
         raise UsageError(f"{error.filename}, line {error.lineno}: {error.msg}") from None
-
-
-def is_backward(name: str) -> bool:
-    """For an operator's name or a symbol's."""
-    return bool(re.search(r"_(backward|grad)(_|$)|(Backward|Grad)(?![a-z])", name))
 
 
 def _named(names: list[str], experimental: bool) -> dict[OperatorFolder, list[str]]:

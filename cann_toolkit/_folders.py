@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 EXPERIMENTAL = "experimental"
-_NOT_CATEGORIES = {"build", "build_out", "dist", "tests", EXPERIMENTAL}
+NOT_CATEGORIES = {"build", "build_out", "dist", "tests", EXPERIMENTAL}
 _SCHEMA = re.compile(r"\s*(?:\w+::)?(\w+)(?:\.\w+)?\((?:\s*\)|.*\bTensor\b.*\))\s*->", re.DOTALL)
 
 
@@ -41,7 +41,7 @@ def find_folders(tree: Path) -> list[OperatorFolder]:
         OperatorFolder(category.name, path.name, path, path / "torch_extension", root != tree)
         for root in (tree, tree / EXPERIMENTAL)
         for category in subfolders(root)
-        if category.name not in _NOT_CATEGORIES
+        if category.name not in NOT_CATEGORIES
         for path in subfolders(category)
         if any((path / "torch_extension").glob("*.py")) or any((path / "op_api").glob("*.cpp"))
     ]
@@ -49,6 +49,17 @@ def find_folders(tree: Path) -> list[OperatorFolder]:
 
 def subfolders(path: Path) -> list[Path]:
     return [child for child in sorted(path.glob("[!._]*")) if child.is_dir()]
+
+
+def is_backward(name: str) -> bool:
+    """For an operator's name or a symbol's."""
+    return bool(re.search(r"_(backward|grad)(_|$)|(Backward|Grad)(?![a-z])", name))
+
+
+def symbols_of(operator: str, operators: list[str], symbols: list[str]) -> list[str]:
+    """An operator's share of its folder's symbols: those of its direction, forward or backward."""
+    one_way = len(set(map(is_backward, operators))) == 1
+    return [name for name in symbols if one_way or is_backward(name) == is_backward(operator)]
 
 
 def _parse(path: Path) -> ast.AST:

@@ -63,8 +63,7 @@ def _build_once(
     spec: BuildSpec, entry: Entry, compiler: Compiler, verbose: bool, jobs: int
 ) -> Path:
     earlier_failures = entry.failures(compiler)
-    entry.directory.mkdir(parents=True, exist_ok=True)
-    with locked(entry.directory / "lock"):
+    with locked(entry.lock):
         library = entry.find(compiler)
         if library:
             return library

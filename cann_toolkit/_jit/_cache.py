@@ -27,6 +27,10 @@ class Entry:
     def of(cls, spec: BuildSpec) -> Entry:
         return cls(cache_root() / f"{spec.name}-{cache_key(spec)}")
 
+    @property
+    def lock(self) -> Path:
+        return self.directory / "lock"
+
     def find(self, compiler: Compiler | None) -> Path | None:
         """An intact library from this compiler or, without one, from any."""
         for library in self._libraries(compiler):

@@ -15,10 +15,8 @@ foreach(folder ${folders})
   list(APPEND kernel_sources ${found})
 endforeach()
 
-foreach(source ${CANN_SKIP})
-  list(REMOVE_ITEM api_sources ${source})
-  list(REMOVE_ITEM kernel_sources ${source})
-endforeach()
+list(REMOVE_ITEM api_sources ${CANN_SKIP})
+list(REMOVE_ITEM kernel_sources ${CANN_SKIP})
 
 add_library(opapi SHARED ${api_sources})
 target_link_libraries(opapi PRIVATE opdev)

@@ -42,8 +42,9 @@ cann_export_c_only(opapi_math)
 
 # Archives, so that a library of one operator takes only what it calls.
 cann_sources(sources kernels cube)
+list(REMOVE_ITEM sources ${CANN_SKIP})
 foreach(isa ${CANN_ISAS})
-  add_library(units_${isa} STATIC ${sources})
+  add_library(units_${isa} STATIC ${sources} ${TOOLKIT}/cmake/empty.cpp)
   cann_compile_for(units_${isa} ${isa})
 endforeach()
 
