@@ -110,8 +110,8 @@ class Operator:
     bad_inputs: Callable[[], Iterable[tuple[Call, str]]]
     # (call, our tensors, the reference's tensors); it raises if they differ.
     compare: Callable = compare_each
-    # The tensor arguments, by position or keyword, whose gradients autograd gives. They are compared
-    # with autograd through `gradient_reference`, or else `reference`, from output `gradient_output`.
+    # The tensor arguments, by position or keyword, that get gradients. Those are compared with
+    # autograd through `gradient_reference`, or else `reference`, from output `gradient_output`.
     differentiable: Sequence[int | str] = ()
     gradient_output: int = 0
     gradient_reference: Callable | None = None

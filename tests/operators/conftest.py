@@ -2,7 +2,7 @@ from tests.operators._folders import all_operators
 
 
 def pytest_generate_tests(metafunc):
-    """A test that takes `operator` runs for every one; `differentiable`, for those with gradients."""
+    """`operator` runs a test for every operator; `differentiable`, for those with gradients."""
     for fixture, wanted in ("operator", bool), ("differentiable", lambda op: op.differentiable):
         if fixture in metafunc.fixturenames:
             metafunc.parametrize(

@@ -1,0 +1,176 @@
+// The register-tiled micro-kernels.
+#include "cube/engine.h"
+
+#include <utility>
+
+#include "simd/memory.h"
+#include "soft_npu/host.h"
+
+#if defined(CANN_ISA_AVX512) || defined(CANN_ISA_AVX2)
+#include <cpuid.h>
+#endif
+
+#if defined(CANN_ISA_AVX512) && defined(CANN_COMPILER_HAS_AVX512BF16)
+#define CUBE_BFLOAT16_DOT
+#endif
+#if (defined(CANN_ISA_AVX512) && defined(CANN_COMPILER_HAS_AVX512VNNI)) || \
+    (defined(CANN_ISA_AVX2) && defined(CANN_COMPILER_HAS_AVXVNNI))
+#define CUBE_INT8_DOT
+#endif
+
+namespace cann::CANN_ISA::cube {
+namespace {
+
+struct Extensions {
+  bool bfloat16_dot = false, int8_dot = false;
+};
+
+Extensions ask_cpu() {
+  Extensions found;
+#if defined(CUBE_BFLOAT16_DOT) || defined(CUBE_INT8_DOT)
+  unsigned last_subleaf = 0, eax = 0, ebx, ecx = 0, unused, edx;
+  __get_cpuid_count(7, 0, &last_subleaf, &ebx, &ecx, &edx);
+  if (last_subleaf >= 1) __get_cpuid_count(7, 1, &eax, &ebx, &unused, &edx);
+#endif
+#ifdef CUBE_BFLOAT16_DOT
+  found.bfloat16_dot = eax >> 5 & 1;
+#endif
+#ifdef CUBE_INT8_DOT
+  found.int8_dot = kLanes == 16 ? ecx >> 11 & 1 : eax >> 4 & 1;
+#endif
+  return found;
+}
+
+// sum + the dot product of the words in each lane. The extensions are written in assembly, so that
+// the compiler cannot use them elsewhere in this file.
+template <Engine kEngine>
+CANN_INLINE VecF multiply_add(VecF left, VecF right, VecF sum) {
+  if constexpr (kEngine == Engine::kFloat32) {
+    sum = fma(left, right, sum);
+  } else if constexpr (kEngine == Engine::kBFloat16x2) {
+    asm("vdpbf16ps %2, %1, %0" : "+v"(sum) : "v"(left), "v"(right));
+  } else if constexpr (kEngine == Engine::kInt8x4 && kLanes == 16) {
+    asm("vpdpbusd %1, %2, %0" : "+v"(sum) : "v"(left), "v"(right));
+  } else if constexpr (kEngine == Engine::kInt8x4) {
+    asm("%{vex%} vpdpbusd %1, %2, %0" : "+x"(sum) : "x"(left), "x"(right));
+  } else {
+#if defined(CANN_ISA_AVX512)
+    const auto products = (VecU)_mm512_madd_epi16((__m512i)left, (__m512i)right);
+#elif defined(CANN_ISA_AVX2)
+    const auto products = (VecU)_mm256_madd_epi16((__m256i)left, (__m256i)right);
+#elif defined(CANN_ISA_NEON)
+    // The values are int8, so their products fit in 16 bits.
+    const auto products = (VecU)vpaddlq_s16(vmulq_s16((int16x8_t)left, (int16x8_t)right));
+#else
+    const auto both = (VecU)((Vector<int16_t, 8>)left * (Vector<int16_t, 8>)right);
+    const auto products = (VecU)(((VecI)(both << 16) >> 16) + ((VecI)both >> 16));
+#endif
+    sum = from_bits(bits_of(sum) + products);
+  }
+  return sum;
+}
+
+struct Tile {
+  const char* left;
+  int64_t row_bytes, word_bytes;
+  const Word* right;
+  int64_t right_stride;
+  Word* sums;
+  int64_t sums_stride, words;
+  bool accumulate;
+};
+
+template <Engine kEngine, int kRows, int kVectors>
+void multiply_tile(const Tile& tile) {
+  const int64_t row_bytes = tile.row_bytes, word_bytes = tile.word_bytes;
+  const int64_t right_stride = tile.right_stride, sums_stride = tile.sums_stride;
+  Word* const out = tile.sums;
+  VecF sums[kRows][kVectors];
+#pragma GCC unroll 24
+  for (int i = 0; i < kRows * kVectors; ++i) {
+    const Word* from = out + i / kVectors * sums_stride + i % kVectors * kLanes;
+    sums[i / kVectors][i % kVectors] = tile.accumulate ? load_raw<VecF>(from) : VecF{};
+  }
+  const char* left = tile.left;
+  const Word* right = tile.right;
+  int64_t remaining = tile.words;
+  do {
+    VecF columns[kVectors];
+#pragma GCC unroll 4
+    for (int v = 0; v < kVectors; ++v) columns[v] = load_raw<VecF>(right + v * kLanes);
+#pragma GCC unroll 6
+    for (int r = 0; r < kRows; ++r) {
+      const VecF word = from_bits(splat(load_raw<Word>(left + r * row_bytes)));
+#pragma GCC unroll 4
+      for (int v = 0; v < kVectors; ++v) {
+        sums[r][v] = multiply_add<kEngine>(word, columns[v], sums[r][v]);
+      }
+    }
+    left += word_bytes;
+    right += right_stride;
+  } while (--remaining > 0);
+#pragma GCC unroll 24
+  for (int i = 0; i < kRows * kVectors; ++i) {
+    store_raw(out + i / kVectors * sums_stride + i % kVectors * kLanes,
+              sums[i / kVectors][i % kVectors]);
+  }
+}
+
+using TileKernel = void (*)(const Tile&);
+
+// Entry (rows - 1) * kTileVectors + vectors - 1 is for a tile of that size.
+template <Engine kEngine, int... kIndex>
+const TileKernel* kernels_of(std::integer_sequence<int, kIndex...>) {
+  static constexpr TileKernel kKernels[] = {
+      multiply_tile<kEngine, kIndex / kTileVectors + 1, kIndex % kTileVectors + 1>...};
+  return kKernels;
+}
+
+const TileKernel* kernels_of(Engine engine) {
+  constexpr auto kSizes = std::make_integer_sequence<int, kTileRows * kTileVectors>{};
+#ifdef CUBE_BFLOAT16_DOT
+  if (engine == Engine::kBFloat16x2) return kernels_of<Engine::kBFloat16x2>(kSizes);
+#endif
+#ifdef CUBE_INT8_DOT
+  if (engine == Engine::kInt8x4) return kernels_of<Engine::kInt8x4>(kSizes);
+#endif
+  if (engine == Engine::kInt16x2) return kernels_of<Engine::kInt16x2>(kSizes);
+  return kernels_of<Engine::kFloat32>(kSizes);
+}
+
+}  // namespace
+
+Engine engine_for(aclDataType dtype) {
+  static const Extensions cpu = ask_cpu();
+  if (dtype == ACL_INT8) return cpu.int8_dot ? Engine::kInt8x4 : Engine::kInt16x2;
+  const bool native = dtype == ACL_BF16 && cpu.bfloat16_dot && !softNpuIsDeterministic();
+  return native ? Engine::kBFloat16x2 : Engine::kFloat32;
+}
+
+void multiply_words(Engine engine, LeftWords left, RightWords right, Sums sums, int64_t rows,
+                    int64_t columns, int64_t words, bool accumulate) {
+  Word* const out = static_cast<Word*>(sums.data);
+  if (words == 0) {
+    for (int64_t row = 0; row < rows && !accumulate; ++row) {
+      std::memset(out + row * sums.stride, 0, round_up(columns, kLanes) * sizeof(Word));
+    }
+    return;
+  }
+  const TileKernel* kernels = kernels_of(engine);
+  Tile tile{nullptr, left.row_bytes, left.word_bytes, nullptr,   right.stride,
+            nullptr, sums.stride,    words,           accumulate};
+  for (int64_t row = 0, height; row < rows; row += height) {
+    // A tile of one or two rows waits on its own sums, so the last two tiles share their rows.
+    const int64_t rest = rows - row;
+    height = rest <= kTileRows ? rest : rest <= kTileRows + 2 ? (rest + 1) / 2 : kTileRows;
+    tile.left = static_cast<const char*>(left.data) + row * left.row_bytes;
+    for (int64_t column = 0; column < columns; column += kPanelWidth) {
+      const int64_t width = columns - column < kPanelWidth ? columns - column : kPanelWidth;
+      tile.right = static_cast<const Word*>(right.data) + column / kPanelWidth * right.panel_stride;
+      tile.sums = out + row * sums.stride + column;
+      kernels[(height - 1) * kTileVectors + (width - 1) / kLanes](tile);
+    }
+  }
+}
+
+}  // namespace cann::CANN_ISA::cube

@@ -1,0 +1,62 @@
+// The Cube unit's instructions. Each multiplies 32-bit words, which hold one, two or four
+// consecutive elements along the depth (K), so one panel layout and one loop serve them all.
+#pragma once
+
+#include "acl/acl_base.h"
+#include "simd/vector.h"
+
+namespace cann::CANN_ISA::cube {
+
+using Word = uint32_t;
+
+enum class Engine {
+  kFloat32,     // One fma after another along the depth: the same bits everywhere.
+  kBFloat16x2,  // Treats subnormal numbers as zero.
+  kInt16x2,     // int8, widened. Sums are int32.
+  kInt8x4,      // The instruction wants one side unsigned, so the right one is packed plus 128.
+};
+
+constexpr int elements_per_word(Engine engine) {
+  return engine == Engine::kFloat32 ? 1 : engine == Engine::kInt8x4 ? 4 : 2;
+}
+
+// The fastest engine that this CPU has, and that determinism allows, for operands whose values are
+// all exact in `dtype`. Call it on the launching thread, which has the context.
+Engine engine_for(aclDataType dtype);
+
+// A tile of sums fills the registers, less those for one row of the right panel and a broadcast.
+inline constexpr int kTileRows = 6;
+#if defined(CANN_ISA_AVX512) || defined(CANN_ISA_NEON)
+inline constexpr int kTileVectors = 4;
+#else
+inline constexpr int kTileVectors = 2;
+#endif
+inline constexpr int kPanelWidth = kTileVectors * kLanes;
+
+// Word (row, k) is at data + row * row_bytes + k * word_bytes. It need not be aligned.
+struct LeftWords {
+  const void* data;
+  int64_t row_bytes;
+  int64_t word_bytes = sizeof(Word);
+};
+
+// Word (k, column) is data[column / kPanelWidth * panel_stride + k * stride + column %
+// kPanelWidth]. The default panel stride makes that a plain row-major matrix.
+struct RightWords {
+  const void* data;
+  int64_t stride;
+  int64_t panel_stride = kPanelWidth;
+};
+
+// Row-major float32, or int32 for the integer engines.
+struct Sums {
+  void* data;
+  int64_t stride;
+};
+
+// sums = left * right, or sums += with `accumulate`, on this thread. It reads and writes whole
+// vectors, so `right` and `sums` have room for `columns` rounded up to kLanes.
+void multiply_words(Engine engine, LeftWords left, RightWords right, Sums sums, int64_t rows,
+                    int64_t columns, int64_t words, bool accumulate);
+
+}  // namespace cann::CANN_ISA::cube

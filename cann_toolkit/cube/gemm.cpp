@@ -1,0 +1,213 @@
+// A block of the right operand is packed to stay in the second-level cache, and the left one's rows
+// pass over it in strips. Threads share no panel, so they never wait for each other.
+#include "cube/gemm.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "opdev/parallel.h"
+#include "simd/simd.h"
+
+namespace cann::CANN_ISA::cube {
+namespace {
+
+// A multiple of kTileRows and of kLanes, so that neither tiles nor transposes have a rest.
+constexpr int64_t kStripRows = 48;
+// Packing the right block once for this many rows costs 1%; more would only enlarge the sums.
+constexpr int64_t kMaxBlockRows = 1152;
+// A tile's six left rows of this many words leave half of the first-level cache to the rest.
+constexpr int64_t kMaxBlockWords = 1024;
+// Whole panels on every instruction set, and whole pairs of MX blocks for an epilogue.
+constexpr int64_t kGranule = 64;
+// Up to here, reading the right operand takes longer than multiplying it.
+constexpr int64_t kFewRows = 12;
+// About 4 microseconds of work, which is what waking a thread costs.
+constexpr double kProductsPerThread = 1 << 18;
+
+int64_t right_block_words() {
+  static const int64_t cache = sysconf(_SC_LEVEL2_CACHE_SIZE);
+  return std::clamp<int64_t>(cache > 0 ? cache : 512 << 10, 256 << 10, 1 << 20) / 2 / sizeof(Word);
+}
+
+// The least multiple of `unit` that cuts `total` into `parts` parts or fewer.
+int64_t even_share(int64_t total, int64_t parts, int64_t unit) {
+  return round_up(std::max<int64_t>(ceil_div(total, std::max<int64_t>(parts, 1)), 1), unit);
+}
+
+// Reading an element costs about as much as eight products.
+double cost_of(Sizes sizes) { return (sizes.rows + 8.0) * sizes.columns * sizes.depth; }
+
+Sizes choose_block(Engine engine, Sizes sizes, int threads, const Operand* unpacked) {
+  const int64_t per_word = elements_per_word(engine);
+  int64_t most_depth = kMaxBlockWords / 2 * per_word, most_columns = 0;
+  if (sizes.rows <= kFewRows && unpacked != nullptr) {
+    // Long runs of memory for the prefetcher, and a block that stays in the first-level cache.
+    most_depth = unpacked->along_depth ? kMaxBlockWords * per_word : 8 * per_word;
+    most_columns = unpacked->along_depth ? kGranule : 1024;
+  }
+  const int64_t depth = most_depth < kGranule
+                            ? most_depth
+                            : even_share(sizes.depth, ceil_div(sizes.depth, most_depth), kGranule);
+  if (most_columns == 0) {
+    most_columns = std::clamp<int64_t>(
+        right_block_words() / words_in(engine, depth) / kGranule * kGranule, kGranule, 512);
+  }
+
+  int64_t column_parts = ceil_div(sizes.columns, most_columns);
+  int64_t row_parts = ceil_div(sizes.rows, kMaxBlockRows);
+  // Cutting the columns repeats no packing of the right operand, so rows are cut only where the
+  // columns do not share evenly.
+  const int64_t granules = ceil_div(sizes.columns, kGranule);
+  const bool uneven = granules % threads != 0 && granules < 8 * threads;
+  if (uneven && sizes.rows >= threads * kStripRows / 2) {
+    row_parts = round_up(row_parts, threads);
+  } else if (row_parts % threads != 0) {
+    column_parts = round_up(column_parts, threads);
+  }
+  return {even_share(sizes.rows, row_parts, kTileRows),
+          even_share(sizes.columns, column_parts, kGranule), depth};
+}
+
+// Engine::kInt8x4 adds 128 to the right operand, and so 128 times its row's total to each sum.
+void remove_int8_offset(LeftWords left, int64_t rows, int64_t words, Sums sums, int64_t columns) {
+  for (int64_t row = 0; row < rows; ++row) {
+    const auto* line = static_cast<const char*>(left.data) + row * left.row_bytes;
+    VecI totals{};
+    for_each_step<4 * kLanes>(4 * words, [&](int64_t k, auto lanes) {
+      const VecU four = load_raw<VecU>(line + k, lanes);
+      for (int shift = 0; shift < 32; shift += 8) totals += (VecI)(four << shift) >> 24;
+    });
+    const VecU excess = (VecU)fold_lanes(totals, [](VecI a, VecI b) { return a + b; }) << 7;
+    Word* out = static_cast<Word*>(sums.data) + row * sums.stride;
+    for (int64_t j = 0; j < columns; j += kLanes)
+      store_raw(out + j, load_raw<VecU>(out + j) - excess);
+  }
+}
+
+struct Product {
+  Engine engine;
+  const Operand& left;
+  const Operand* right;
+  const PackedWeights* weights;
+  Sizes sizes;
+  Epilogue epilogue;
+};
+
+// One thread's buffers.
+class Worker {
+ public:
+  Worker(const Product& product, Sizes block)
+      : product_(product),
+        block_(block),
+        one_pass_(product.sizes.depth <= block.depth),
+        strip_stride_(round_up(words_in(product.engine, block.depth), kLanes) + kLanes),
+        strip_(kStripRows * strip_stride_),
+        panels_(product.right ? block.columns * words_in(product.engine, block.depth) : 0),
+        sums_((one_pass_ ? kStripRows : block.rows) * block.columns) {}
+
+  void multiply_block(Span rows, Span columns) {
+    const int64_t depth = product_.sizes.depth;
+    int64_t k = 0;
+    do {
+      const Span part{k, std::min(block_.depth, depth - k)};
+      const RightWords right = right_words(columns, part);
+      for (int64_t row = 0; row < rows.count; row += kStripRows) {
+        const Span strip{rows.start + row, std::min(kStripRows, rows.count - row)};
+        Word* sums = &sums_[one_pass_ ? 0 : row * block_.columns];
+        multiply_strip(strip, columns, part, right, {sums, block_.columns});
+        if (k + part.count == depth) product_.epilogue({strip, columns, sums, block_.columns});
+      }
+    } while ((k += block_.depth) < depth);
+  }
+
+ private:
+  RightWords right_words(Span columns, Span depth) {
+    const Engine engine = product_.engine;
+    if (product_.weights) {
+      return product_.weights->words_from(columns.start, words_in(engine, depth.start));
+    }
+    const int64_t panel_stride = words_in(engine, depth.count) * kPanelWidth;
+    if (depth.count > 0) {
+      pack_columns(engine, *product_.right, columns, depth, panels_.get(), kPanelWidth,
+                   panel_stride);
+    }
+    return {panels_.get(), kPanelWidth, panel_stride};
+  }
+
+  LeftWords left_words(Span rows, Span depth) {
+    const Operand& left = product_.left;
+    if (depth.count == 0) return {strip_.get(), 0};
+    if (is_packed_already(product_.engine, left, depth)) {
+      return {left.line(rows.start, depth.start, depth.count, nullptr), left.line_bytes()};
+    }
+    pack_rows(product_.engine, left, rows, depth, strip_.get(), strip_stride_);
+    return {strip_.get(), strip_stride_ * int64_t{sizeof(Word)}};
+  }
+
+  void multiply_strip(Span rows, Span columns, Span depth, RightWords right, Sums sums) {
+    const Engine engine = product_.engine;
+    const LeftWords left = left_words(rows, depth);
+    const int64_t words = words_in(engine, depth.count);
+    multiply_words(engine, left, right, sums, rows.count, columns.count, words, depth.start > 0);
+    if (engine == Engine::kInt8x4) remove_int8_offset(left, rows.count, words, sums, columns.count);
+  }
+
+  const Product& product_;
+  const Sizes block_;
+  const bool one_pass_;  // Then a strip's sums are finished at once, and their buffer is reused.
+  const int64_t strip_stride_;
+  Scratch<Word> strip_, panels_, sums_;
+};
+
+void run(const Product& product) {
+  const Sizes sizes = product.sizes;
+  if (sizes.rows == 0 || sizes.columns == 0) return;
+  const double worth = cost_of(sizes) / kProductsPerThread;
+  const int threads = worth < 2 ? 1 : static_cast<int>(std::min<double>(worth, thread_count()));
+  const Sizes block = choose_block(product.engine, sizes, threads, product.right);
+  const int64_t across = ceil_div(sizes.columns, block.columns);
+  parallel_tasks(across * ceil_div(sizes.rows, block.rows), threads, [&](NextTask next) {
+    Worker worker(product, block);
+    for (int64_t task; (task = next()) >= 0;) {
+      const int64_t row = task / across * block.rows, column = task % across * block.columns;
+      worker.multiply_block({row, std::min(block.rows, sizes.rows - row)},
+                            {column, std::min(block.columns, sizes.columns - column)});
+    }
+  });
+}
+
+}  // namespace
+
+void multiply(Engine engine, const Operand& left, const Operand& right, Sizes sizes,
+              Epilogue epilogue) {
+  run({engine, left, &right, nullptr, sizes, epilogue});
+}
+
+void multiply(const Operand& left, const PackedWeights& right, Sizes sizes, Epilogue epilogue) {
+  run({right.engine(), left, nullptr, &right, sizes, epilogue});
+}
+
+void for_each_product(int64_t count, Sizes typical, FunctionRef<void(int64_t)> product) {
+  const int available = thread_count();
+  const bool enough =
+      count >= 8 * available || count % available == 0 || cost_of(typical) < 4 * kProductsPerThread;
+  const bool worthwhile = count * cost_of(typical) >= 2 * kProductsPerThread;
+  parallel_tasks(count, enough && worthwhile ? available : 1, [&](NextTask next) {
+    for (int64_t index; (index = next()) >= 0;) product(index);
+  });
+}
+
+void store_result(const Result& result, const Matrix& out) {
+  with_float_type(out.dtype(), [&](auto type) {
+    RowWriter<decltype(type)> writer(out, result.columns.count);
+    for (int64_t row = 0; row < result.rows.count; ++row) {
+      const float* from = result.row(row);
+      auto* to = writer(result.rows.start + row, result.columns.start, result.columns.count);
+      for_each_vector(result.columns.count,
+                      [&](int64_t j, auto lanes) { store(to + j, load(from + j, lanes), lanes); });
+    }
+  });
+}
+
+}  // namespace cann::CANN_ISA::cube

@@ -1,0 +1,41 @@
+// The Cube unit: a cache-blocked, threaded matrix product.
+#pragma once
+
+#include "cube/pack.h"
+#include "opdev/function_ref.h"
+
+namespace cann::CANN_ISA::cube {
+
+struct Sizes {
+  int64_t rows, columns, depth;  // M, N, K
+};
+
+// Finished sums, still in the cache. The epilogue may overwrite them.
+struct Result {
+  Span rows, columns;  // columns.start is a multiple of 64.
+  Word* sums;
+  int64_t stride;
+
+  // float, or int32_t for the integer engines; `row` counts from rows.start.
+  template <class T = float>
+  T* row(int64_t row) const {
+    return reinterpret_cast<T*>(sums + row * stride);
+  }
+};
+
+// Called once for each part of the product, from any thread.
+using Epilogue = FunctionRef<void(const Result&)>;
+
+// left is [M, K] and right is [N, K]. Each sum is made by one thread, in the order of K, so its
+// bits depend on neither the number of threads nor the other rows and columns.
+void multiply(Engine engine, const Operand& left, const Operand& right, Sizes sizes,
+              Epilogue epilogue);
+void multiply(const Operand& left, const PackedWeights& right, Sizes sizes, Epilogue epilogue);
+
+// Calls product(i) for a batch of products of about `typical` size. Small ones get a thread each.
+void for_each_product(int64_t count, Sizes typical, FunctionRef<void(int64_t)> product);
+
+// The plainest epilogue: rounds float sums into a matrix of float32, float16 or bfloat16.
+void store_result(const Result& result, const Matrix& out);
+
+}  // namespace cann::CANN_ISA::cube

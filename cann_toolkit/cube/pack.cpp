@@ -1,0 +1,192 @@
+#include "cube/pack.h"
+
+#include <algorithm>
+
+#include "opdev/parallel.h"
+#include "simd/simd.h"
+
+namespace cann::CANN_ISA::cube {
+namespace {
+
+// Elements as they stand in a word, one in the low bits of each lane.
+template <int kPerWord, class T, class Lanes>
+CANN_INLINE VecU load_codes(const T* from, Lanes lanes) {
+  if constexpr (kPerWord == 1) {
+    return bits_of(load(from, lanes));
+  } else if constexpr (kPerWord == 4) {
+    return extend(load_raw<Vector<uint8_t>>(from, lanes));
+  } else if constexpr (std::is_same_v<T, int8_t>) {
+    return (VecU)extend(load_raw<Vector<int8_t>>(from, lanes)) & 0xFFFF;
+  } else if constexpr (std::is_same_v<T, BFloat16>) {
+    return extend(load_raw<Vector<uint16_t>>(from, lanes));
+  } else {
+    return rounded_upper_half(load(from, lanes)) >> 16;
+  }
+}
+
+// A line along the depth becomes consecutive words; the last is padded with zeros.
+template <int kPerWord, class T>
+void words_of_line(const void* line, int64_t count, Word* to) {
+  const T* from = static_cast<const T*>(line);
+  if constexpr (sizeof(T) * kPerWord == sizeof(Word)) {
+    for_each_step<kLanes * kPerWord>(count, [&](int64_t k, auto lanes) {
+      store_raw(to + k / kPerWord, load_raw<VecU>(from + k, lanes));
+    });
+  } else {
+    for_each_vector(count, [&](int64_t k, auto lanes) {
+      const VecU codes = load_codes<kPerWord>(from + k, lanes);
+      if constexpr (kPerWord == 1) store_raw(to + k, codes);
+      if constexpr (kPerWord == 2) store_raw(to + k / 2, pack_16(codes));
+    });
+  }
+}
+
+// kPerWord lines across the depth become one word for each column.
+template <int kPerWord, class T>
+void words_across_lines(const void* const* lines, int64_t count, Word flip, Word* to,
+                        int64_t panel_stride) {
+  const T* from[kPerWord];
+  for (int i = 0; i < kPerWord; ++i) from[i] = static_cast<const T*>(lines[i]);
+  for_each_vector(count, [&](uint64_t j, auto lanes) {
+    VecU words{};
+#pragma GCC unroll 4
+    for (int i = 0; i < kPerWord; ++i) {
+      words |= load_codes<kPerWord>(from[i] + j, lanes) << (32 / kPerWord * i);
+    }
+    store_raw(to + j / kPanelWidth * panel_stride + j % kPanelWidth,
+              kPerWord == 4 ? words ^ flip : words);
+  });
+}
+
+struct Converters {
+  decltype(&words_of_line<1, float>) along;
+  decltype(&words_across_lines<1, float>) across;
+};
+
+template <int kPerWord, class T>
+constexpr Converters kConverters{words_of_line<kPerWord, T>, words_across_lines<kPerWord, T>};
+
+Converters converters_for(Engine engine, aclDataType dtype) {
+  if (engine == Engine::kInt8x4) return kConverters<4, int8_t>;
+  if (engine == Engine::kInt16x2) return kConverters<2, int8_t>;
+  if (engine == Engine::kBFloat16x2) {
+    return dtype == ACL_BF16 ? kConverters<2, BFloat16> : kConverters<2, float>;
+  }
+  if (dtype == ACL_FLOAT) return kConverters<1, float>;
+  return dtype == ACL_BF16 ? kConverters<1, BFloat16> : kConverters<1, Half>;
+}
+
+void pack_along(Engine engine, const Operand& operand, Span outer, Span depth, Word* to,
+                int64_t stride) {
+  const auto convert = converters_for(engine, operand.dtype).along;
+  const Scratch<float> tile(operand.line_bytes() < 0 ? depth.count : 0);
+  for (int64_t i = 0; i < outer.count; ++i) {
+    convert(operand.line(outer.start + i, depth.start, depth.count, tile.get()), depth.count,
+            to + i * stride);
+  }
+}
+
+void pack_across(Engine engine, const Operand& operand, Span outer, Span depth, Word flip, Word* to,
+                 int64_t stride, int64_t panel_stride) {
+  const auto convert = converters_for(engine, operand.dtype).across;
+  const int per_word = elements_per_word(engine);
+  const int64_t tile_size = round_up(outer.count, kLanes);
+  const Scratch<float> tiles(per_word * tile_size);
+  for (int64_t k = 0; k < depth.count; k += per_word, to += stride) {
+    const void* lines[4];
+    for (int i = 0; i < per_word; ++i) {
+      float* tile = &tiles[i * tile_size];
+      lines[i] = k + i < depth.count
+                     ? operand.line(depth.start + k + i, outer.start, outer.count, tile)
+                     : std::memset(tile, 0, tile_size * sizeof(float));
+    }
+    convert(lines, outer.count, flip, to, panel_stride);
+  }
+}
+
+// Transposes `rows` rows of `columns` words, at most kLanes of each, to `columns` whole vectors.
+CANN_INLINE void transpose_block(const char* from, int64_t row_bytes, int rows, int columns,
+                                 Word flip, Word* to, int64_t stride) {
+  VecU block[kLanes];
+  if (rows == kLanes && columns == kLanes) {
+#pragma GCC unroll 16
+    for (int i = 0; i < kLanes; ++i) block[i] = load_raw<VecU>(from + i * row_bytes);
+    transpose(block);
+#pragma GCC unroll 16
+    for (int i = 0; i < kLanes; ++i) store_raw(to + i * stride, block[i] ^ flip);
+    return;
+  }
+  VecU edge[kLanes] = {};
+  for (int i = 0; i < rows; ++i) {
+    edge[i] = load_raw<VecU>(from + i * row_bytes, Partial{columns * int{sizeof(Word)}});
+  }
+  transpose(edge);
+  for (int i = 0; i < columns; ++i) store_raw(to + i * stride, edge[i] ^ flip);
+}
+
+int lanes_left(int64_t total, int64_t done) { return std::min<int64_t>(kLanes, total - done); }
+
+}  // namespace
+
+bool is_packed_already(Engine engine, const Operand& operand, Span depth) {
+  const int per_word = elements_per_word(engine);
+  return operand.along_depth && operand.line_bytes() >= 0 && depth.count % per_word == 0 &&
+         cann::bits_of(operand.dtype) * per_word == 32;
+}
+
+void pack_rows(Engine engine, const Operand& operand, Span outer, Span depth, Word* to,
+               int64_t stride) {
+  if (operand.along_depth) return pack_along(engine, operand, outer, depth, to, stride);
+  const int64_t width = round_up(outer.count, kLanes), per_word = elements_per_word(engine);
+  const Scratch<Word> band(kLanes * width);
+  for (int64_t k = 0, words = words_in(engine, depth.count); k < words; k += kLanes) {
+    const int64_t done = k * per_word;
+    const Span part{depth.start + done, std::min(kLanes * per_word, depth.count - done)};
+    pack_across(engine, operand, outer, part, 0, band.get(), width, kPanelWidth);
+    for (int64_t i = 0; i < outer.count; i += kLanes) {
+      transpose_block(reinterpret_cast<const char*>(&band[i]), width * sizeof(Word),
+                      lanes_left(words, k), lanes_left(outer.count, i), 0, to + i * stride + k,
+                      stride);
+    }
+  }
+}
+
+void pack_columns(Engine engine, const Operand& operand, Span outer, Span depth, Word* to,
+                  int64_t stride, int64_t panel_stride) {
+  const Word flip = engine == Engine::kInt8x4 ? 0x80808080 : 0;
+  if (!operand.along_depth) {
+    return pack_across(engine, operand, outer, depth, flip, to, stride, panel_stride);
+  }
+  const int64_t words = words_in(engine, depth.count), width = round_up(words, kLanes) + kLanes;
+  const bool in_place = is_packed_already(engine, operand, depth);
+  const int64_t row_bytes = in_place ? operand.line_bytes() : width * int64_t{sizeof(Word)};
+  const Scratch<Word> band(in_place ? 0 : kLanes * width);
+  for (int64_t i = 0; i < outer.count; i += kLanes) {
+    const Span lines{outer.start + i, lanes_left(outer.count, i)};
+    const void* from = band.get();
+    if (in_place) {
+      from = operand.line(lines.start, depth.start, depth.count, nullptr);
+    } else {
+      pack_along(engine, operand, lines, depth, band.get(), width);
+    }
+    Word* columns = to + i / kPanelWidth * panel_stride + i % kPanelWidth;
+    for (int64_t k = 0; k < words; k += kLanes) {
+      transpose_block(static_cast<const char*>(from) + k * sizeof(Word), row_bytes, lines.count,
+                      lanes_left(words, k), flip, columns + k * stride, stride);
+    }
+  }
+}
+
+PackedWeights::PackedWeights(Engine engine, const Operand& operand, int64_t columns, int64_t depth)
+    : engine_(engine),
+      words_per_column_(words_in(engine, depth)),
+      words_(round_up(columns, kPanelWidth) * words_per_column_) {
+  constexpr int64_t kBand = 64;  // Whole panels on every instruction set.
+  parallel_rows(ceil_div(columns, kBand), kBand * depth, [&](int64_t begin, int64_t end) {
+    const Span outer{begin * kBand, std::min(end * kBand, columns) - begin * kBand};
+    pack_columns(engine, operand, outer, {0, depth}, &words_[outer.start * words_per_column_],
+                 kPanelWidth, words_per_column_ * kPanelWidth);
+  });
+}
+
+}  // namespace cann::CANN_ISA::cube

@@ -1,0 +1,48 @@
+// Turning a block of an operand into the words that an engine multiplies.
+#pragma once
+
+#include "cube/engine.h"
+#include "cube/operand.h"
+
+namespace cann::CANN_ISA::cube {
+
+struct Span {
+  int64_t start, count;
+};
+
+inline int64_t words_in(Engine engine, int64_t depth) {
+  return ceil_div(depth, elements_per_word(engine));
+}
+
+// Word (i, k) goes to to[i * stride + k]. `stride` is at least the words of the depth rounded up to
+// kLanes.
+void pack_rows(Engine engine, const Operand& operand, Span outer, Span depth, Word* to,
+               int64_t stride);
+
+// Word (k, i) goes where RightWords{to, stride, panel_stride} finds it. The columns up to the next
+// multiple of kLanes are written too.
+void pack_columns(Engine engine, const Operand& operand, Span outer, Span depth, Word* to,
+                  int64_t stride, int64_t panel_stride = kPanelWidth);
+
+// Whether the lines, as they lie in memory, are the rows that pack_rows would write.
+bool is_packed_already(Engine engine, const Operand& operand, Span depth);
+
+// A whole right operand, packed ahead of time.
+class PackedWeights {
+ public:
+  PackedWeights(Engine engine, const Operand& operand, int64_t columns, int64_t depth);
+
+  Engine engine() const { return engine_; }
+  // From a column that is a multiple of kPanelWidth, and a word, on.
+  RightWords words_from(int64_t column, int64_t word) const {
+    return {words_.get() + column * words_per_column_ + word * kPanelWidth, kPanelWidth,
+            words_per_column_ * kPanelWidth};
+  }
+
+ private:
+  Engine engine_;
+  int64_t words_per_column_;
+  Scratch<Word> words_;
+};
+
+}  // namespace cann::CANN_ISA::cube
