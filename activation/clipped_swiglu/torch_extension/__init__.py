@@ -1,0 +1,3 @@
+from .clipped_swiglu import clipped_swiglu
+
+__all__ = ["clipped_swiglu"]

@@ -1,0 +1,3 @@
+from .clipped_swiglu_grad import clipped_swiglu_grad
+
+__all__ = ["clipped_swiglu_grad"]

@@ -1,0 +1,3 @@
+from .situ_glu import situ_glu
+
+__all__ = ["situ_glu"]

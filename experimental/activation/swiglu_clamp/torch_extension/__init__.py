@@ -1,0 +1,3 @@
+from .swiglu_clamp import swiglu_clamp
+
+__all__ = ["swiglu_clamp"]

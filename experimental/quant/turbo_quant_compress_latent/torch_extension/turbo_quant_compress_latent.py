@@ -1,0 +1,18 @@
+from __future__ import annotations
+
+import torch
+from torch import Tensor
+
+from cann_ops_nn._builtin import Folder
+from cann_ops_nn._meta import check_rank
+
+folder = Folder(__name__)
+
+_ROW_BYTES = 320
+
+
+@folder.operator("turbo_quant_compress_latent(Tensor latent, Tensor centroids) -> Tensor")
+def turbo_quant_compress_latent(latent: Tensor, centroids: Tensor) -> Tensor:
+    """Each row of 512 floats as 4-bit indices into 16 `centroids`, and its length in float16."""
+    check_rank(latent, "latent", 2)
+    return latent.new_empty((latent.shape[0], _ROW_BYTES), dtype=torch.uint8)

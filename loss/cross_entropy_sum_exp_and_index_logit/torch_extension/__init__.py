@@ -1,0 +1,3 @@
+from .cross_entropy_sum_exp_and_index_logit import cross_entropy_sum_exp_and_index_logit
+
+__all__ = ["cross_entropy_sum_exp_and_index_logit"]
