@@ -23,7 +23,7 @@ def situ_glu(
 ) -> Tensor:
     """`beta * tanh(gate / beta) * sigmoid(gate) * up`, over the halves of `x` along `dim`.
 
-    The gate is the first half if `activate_left`. A positive `linear_beta` bounds up in the same way.
+    The gate is the first half if `activate_left`. A positive `linear_beta` bounds up likewise.
     """
     return x.new_empty(halved(x, "x", dim))
 

@@ -10,5 +10,5 @@ folder = Folder(__name__)
 
 @folder.operator("swiglu_clamp(Tensor x, float limit=7.0) -> Tensor")
 def swiglu_clamp(x: Tensor, limit: float = 7.0) -> Tensor:
-    """`min(silu(gate), limit) * clamp(up, -limit, limit)`, over the halves of the last dimension."""
+    """`min(silu(gate), limit) * clamp(up, -limit, limit)`, over the halves of each row."""
     return x.new_empty(halved(x, "x"))
