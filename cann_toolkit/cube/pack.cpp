@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "cube/words.h"
 #include "opdev/parallel.h"
 #include "simd/simd.h"
 
@@ -17,10 +18,8 @@ CANN_INLINE VecU load_codes(const T* from, Lanes lanes) {
     return extend(load_raw<Vector<uint8_t>>(from, lanes));
   } else if constexpr (std::is_same_v<T, int8_t>) {
     return (VecU)extend(load_raw<Vector<int8_t>>(from, lanes)) & 0xFFFF;
-  } else if constexpr (std::is_same_v<T, BFloat16>) {
-    return extend(load_raw<Vector<uint16_t>>(from, lanes));
   } else {
-    return rounded_upper_half(load(from, lanes)) >> 16;
+    return extend(load_raw<Vector<uint16_t>>(from, lanes));
   }
 }
 
@@ -31,6 +30,10 @@ void words_of_line(const void* line, int64_t count, Word* to) {
   if constexpr (sizeof(T) * kPerWord == sizeof(Word)) {
     for_each_step<kLanes * kPerWord>(count, [&](int64_t k, auto lanes) {
       store_raw(to + k / kPerWord, load_raw<VecU>(from + k, lanes));
+    });
+  } else if constexpr (kPerWord == 2 && std::is_same_v<T, float>) {
+    for_each_pair(count, [&](int64_t k, auto lanes) {
+      store_raw(to + k / 2, bfloat16_words(load_consecutive(from + k, lanes)));
     });
   } else {
     for_each_vector(count, [&](int64_t k, auto lanes) {
@@ -49,9 +52,13 @@ void words_across_lines(const void* const* lines, int64_t count, Word flip, Word
   for (int i = 0; i < kPerWord; ++i) from[i] = static_cast<const T*>(lines[i]);
   for_each_vector(count, [&](uint64_t j, auto lanes) {
     VecU words{};
+    if constexpr (kPerWord == 2 && std::is_same_v<T, float>) {
+      words = bfloat16_words(load(from[0] + j, lanes), load(from[1] + j, lanes));
+    } else {
 #pragma GCC unroll 4
-    for (int i = 0; i < kPerWord; ++i) {
-      words |= load_codes<kPerWord>(from[i] + j, lanes) << (32 / kPerWord * i);
+      for (int i = 0; i < kPerWord; ++i) {
+        words |= load_codes<kPerWord>(from[i] + j, lanes) << (32 / kPerWord * i);
+      }
     }
     store_raw(to + j / kPanelWidth * panel_stride + j % kPanelWidth,
               kPerWord == 4 ? words ^ flip : words);

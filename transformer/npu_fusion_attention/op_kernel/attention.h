@@ -1,0 +1,51 @@
+#pragma once
+
+#include <vector>
+
+#include "opdev/dispatch.h"
+#include "opdev/matrix.h"
+
+namespace cann {
+
+struct AttentionSequence {
+  int64_t batch;
+  int64_t first_query, queries, first_key, keys;  // Along S.
+  int64_t queries_before, scores_before;          // Of the earlier sequences, for each head.
+};
+
+struct AttentionArgs {
+  Tensor query, key, value, out;  // [B, N, S, D]; with the layout TND, B is 1.
+  std::vector<AttentionSequence> sequences;
+  float scale;
+  Tensor shift, mask;  // Optional, [B, N, Sq, Skv], indexed within a sequence.
+  // Query i sees the keys from i - back to i + ahead, both moved by Skv - Sq if
+  // `from_bottom_right`.
+  int64_t back, ahead;
+  bool from_bottom_right;
+  Matrix kept_bits;  // Optional: one row of bytes.
+  float keep_probability;
+  Matrix row_max, row_sum;  // Eight columns.
+  bool token_major_statistics;
+
+  int64_t heads() const { return query.shape[1]; }
+  int64_t heads_per_key_head() const { return heads() / key.shape[1]; }
+  int64_t statistics_row(const AttentionSequence& sequence, int64_t head, int64_t i) const {
+    return sequence.queries_before * heads() +
+           (token_major_statistics ? i * heads() + head : head * sequence.queries + i);
+  }
+};
+CANN_DECLARE_KERNEL(attention, AttentionArgs);
+
+struct AttentionGradArgs : AttentionArgs {
+  Tensor grad_out, grad_query, grad_key, grad_value;
+};
+CANN_DECLARE_KERNEL(attention_grad, AttentionGradArgs);
+
+struct DropoutMaskArgs {
+  Matrix bytes;  // One row.
+  double drop_probability;
+  uint64_t seed, offset;
+};
+CANN_DECLARE_KERNEL(dropout_mask, DropoutMaskArgs);
+
+}  // namespace cann

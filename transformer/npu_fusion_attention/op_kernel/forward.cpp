@@ -1,0 +1,122 @@
+// Attention with an online softmax: the output so far is rescaled whenever a row's maximum grows.
+#include "opdev/parallel.h"
+#include "tiles.h"
+
+namespace cann::CANN_ISA {
+namespace {
+
+class ForwardWorker {
+ public:
+  ForwardWorker(const AttentionArgs& args, cube::Engine engine)
+      : args_(args),
+        engine_(engine),
+        features_(args.value.shape[-1]),
+        keys_(engine, PackedTokens::kLeft, PackedTokens::kOverFeatures),
+        values_(engine, PackedTokens::kLeft, PackedTokens::kOverTokens),
+        queries_(engine, PackedTokens::kRight, PackedTokens::kOverFeatures),
+        sums_(features_ * kTileQueries) {}
+
+  void attend(const AttentionSequence& sequence, int64_t head, Span rows) {
+    pack_keys_and_values(sequence, head / args_.heads_per_key_head());
+    const Span tokens{sequence.first_query, sequence.queries};
+    queries_.pack(head_of(args_.query, sequence.batch, head, tokens), rows);
+    std::fill_n(max_, kTileQueries, -kMaxFloat);  // Finite, so that a hidden row gives no NaN.
+    std::fill_n(total_, kTileQueries, 0.0f);
+    std::fill_n(sums_.get(), features_ * kTileQueries, 0.0f);
+
+    const QueryBlock block(args_, sequence, head, rows);
+    block.for_each_tile(engine_, keys_, queries_, tile_.get(), [&](Span keys) {
+      for (int64_t q = 0; q < rows.count; q += kLanes) exponentiate(keys.count, q);
+      if (block.drops()) block.drop(keys, tile_.get());
+      cube::multiply_words(engine_, values_.left(keys.start),
+                           tile_as_right(engine_, tile_.get(), keys.count, spare_.get()),
+                           {sums_.get(), kTileQueries}, features_, rows.count,
+                           cube::words_in(engine_, keys.count), true);
+    });
+
+    float factors[kTileQueries] = {};
+    for (int64_t q = 0; q < rows.count; ++q) {
+      if (total_[q] != 0) factors[q] = 1 / total_[q];
+      const int64_t row = args_.statistics_row(sequence, head, rows.start + q);
+      for (int copy = 0; copy < 8; ++copy) {
+        args_.row_max.at<float>(row, copy) = max_[q];
+        args_.row_sum.at<float>(row, copy) = total_[q];
+      }
+    }
+    store_transposed(sums_.get(), factors, head_of(args_.out, sequence.batch, head, tokens), rows);
+  }
+
+ private:
+  void pack_keys_and_values(const AttentionSequence& sequence, int64_t head) {
+    if (&sequence == packed_sequence_ && head == packed_head_) return;
+    packed_sequence_ = &sequence, packed_head_ = head;
+    const Span tokens{sequence.first_key, sequence.keys};
+    keys_.pack(head_of(args_.key, sequence.batch, head, tokens), {0, tokens.count});
+    values_.pack(head_of(args_.value, sequence.batch, head, tokens), {0, tokens.count});
+  }
+
+  // Turns one vector of queries' scores into exp(score - max), and updates what depends on the max.
+  void exponentiate(int64_t keys, int64_t q) {
+    float* const scores = tile_.get() + q;
+    const VecF before = load(max_ + q);
+    VecF most = before, other = before;
+    for (int64_t k = 0; k < keys; k += 2) {
+      most = max(load(scores + k * kTileQueries), most);
+      other = max(load(scores + std::min(k + 1, keys - 1) * kTileQueries), other);
+    }
+    most = max(most, other);
+    VecF total{};
+    for (int64_t k = 0; k < keys; ++k) {
+      const VecF weight = exp(load(scores + k * kTileQueries) - most);
+      store(scores + k * kTileQueries, weight);
+      total += weight;
+    }
+    const VecF shrink = exp(before - most);
+    store(max_ + q, most);
+    store(total_ + q, fma(load(total_ + q), shrink, total));
+    if (!any(before != most)) return;
+    float* const sums = sums_.get() + q;
+    for (int64_t d = 0, end = features_ * kTileQueries; d < end; d += kTileQueries) {
+      store(sums + d, load(sums + d) * shrink);
+    }
+  }
+
+  const AttentionArgs& args_;
+  const cube::Engine engine_;
+  const int64_t features_;
+  const AttentionSequence* packed_sequence_ = nullptr;
+  int64_t packed_head_ = 0;
+  PackedTokens keys_, values_, queries_;
+  Scratch<float> sums_, tile_{kTileSize};
+  Scratch<cube::Word> spare_{kTileSize / 2};
+  alignas(64) float max_[kTileQueries], total_[kTileQueries];
+};
+
+}  // namespace
+
+void attention(const AttentionArgs& args) {
+  const cube::Engine engine = cube::engine_for(args.query.dtype);
+  // A task is one block of queries of one head. Those of a head are neighbours, so that a thread
+  // packs its keys once.
+  std::vector<int64_t> ends;
+  int64_t tasks = 0;
+  for (const auto& sequence : args.sequences) {
+    ends.push_back(tasks += args.heads() * ceil_div(sequence.queries, kTileQueries));
+  }
+  const int threads = args.query.numel() < kElementsPerThread / 4 ? 1 : thread_count();
+  parallel_tasks(tasks, threads, [&](NextTask next) {
+    ForwardWorker worker(args, engine);
+    for (int64_t task, index = 0; (task = next()) >= 0;) {
+      while (ends[index] <= task) ++index;
+      const AttentionSequence& sequence = args.sequences[index];
+      // Backwards, which puts the longest blocks of a causal head first.
+      const int64_t blocks = ceil_div(sequence.queries, kTileQueries),
+                    rest = ends[index] - 1 - task;
+      const int64_t first = rest % blocks * kTileQueries;
+      worker.attend(sequence, rest / blocks,
+                    {first, std::min(kTileQueries, sequence.queries - first)});
+    }
+  });
+}
+
+}  // namespace cann::CANN_ISA

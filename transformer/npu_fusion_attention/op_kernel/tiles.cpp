@@ -1,0 +1,177 @@
+#include "tiles.h"
+
+#include "cube/words.h"
+
+namespace cann::CANN_ISA {
+namespace {
+
+// Sets the tile to combine(tile, other), where read(query, key, lanes) reads `other` along the
+// keys.
+template <class Read, class Combine>
+void combine_transposed(float* tile, int64_t keys, int64_t queries, Read read, Combine combine) {
+  for (int64_t q = 0; q < queries; q += kLanes) {
+    for (int64_t k = 0; k < keys; k += kLanes) {
+      const Partial lanes{static_cast<int>(std::min<int64_t>(kLanes, keys - k))};
+      VecF block[kLanes] = {};
+      for (int i = 0; i < kLanes && q + i < queries; ++i) block[i] = read(q + i, k, lanes);
+      transpose(block);
+      for (int i = 0; i < lanes.count; ++i) {
+        float* scores = tile + (k + i) * kTileQueries + q;
+        store(scores, combine(load(scores), block[i]));
+      }
+    }
+  }
+}
+
+}  // namespace
+
+void PackedTokens::pack(const Matrix& tokens, Span rows) {
+  const bool over_features = depth_ == kOverFeatures;
+  const cube::PlainOperand operand(tokens, over_features);
+  const Span features{0, tokens.columns()};
+  const Span outer = over_features ? rows : features, depth = over_features ? features : rows;
+  const int64_t words = cube::words_in(engine_, depth.count);
+  // Long rows are kept off a power of two, where they would share one set of the cache.
+  stride_ = round_up(side_ == kLeft ? words : outer.count, kLanes);
+  if (stride_ >= 256) stride_ += kLanes;
+  words_ = Scratch<cube::Word>();
+  words_ = Scratch<cube::Word>(stride_ * (side_ == kLeft ? outer.count : words));
+  if (side_ == kLeft) {
+    cube::pack_rows(engine_, operand, outer, depth, words_.get(), stride_);
+  } else {
+    cube::pack_columns(engine_, operand, outer, depth, words_.get(), stride_);
+  }
+}
+
+cube::RightWords tile_as_right(cube::Engine engine, const float* tile, int64_t keys,
+                               cube::Word* spare) {
+  if (engine == cube::Engine::kFloat32) return {tile, kTileQueries};
+  for (int64_t k = 0; k < keys; k += 2) {
+    const float* row = tile + k * kTileQueries;
+    for (int64_t q = 0; q < kTileQueries; q += kLanes) {
+      const VecF next = k + 1 < keys ? load(row + kTileQueries + q) : VecF{};
+      store_raw(spare + k / 2 * kTileQueries + q, cube::bfloat16_words(load(row + q), next));
+    }
+  }
+  return {spare, kTileQueries};
+}
+
+cube::LeftWords tile_as_left(cube::Engine engine, const float* tile, int64_t keys, int64_t queries,
+                             cube::Word* spare) {
+  if (engine == cube::Engine::kFloat32) return {tile, kTileQueries * sizeof(float)};
+  for (int64_t k = 0; k < keys; ++k) {
+    for_each_pair(queries, [&](int64_t q, auto lanes) {
+      const int64_t at = k * kTileQueries + q;
+      store_raw(spare + at / 2, cube::bfloat16_words(load_consecutive(tile + at, lanes)));
+    });
+  }
+  return {spare, kTileQueries * sizeof(BFloat16)};
+}
+
+void store_transposed(const float* sums, const float* factors, const Matrix& out, Span queries) {
+  const int64_t features = out.columns();
+  with_float_type(out.dtype(), [&](auto type) {
+    RowWriter<decltype(type)> writer(out, kLanes);
+    for (int64_t q = 0; q < queries.count; q += kLanes) {
+      for (int64_t d = 0; d < features; d += kLanes) {
+        const Partial lanes{static_cast<int>(std::min<int64_t>(kLanes, features - d))};
+        VecF block[kLanes] = {};
+        for (int i = 0; i < lanes.count; ++i) {
+          block[i] = load(sums + (d + i) * kTileQueries + q) * load(factors + q);
+        }
+        transpose(block);
+        for (int i = 0; i < kLanes && q + i < queries.count; ++i) {
+          auto* to = writer(queries.start + q + i, d, lanes.count);
+          lanes.count == kLanes ? store(to, block[i]) : store(to, block[i], lanes);
+        }
+      }
+    }
+  });
+}
+
+QueryBlock::QueryBlock(const AttentionArgs& args, const AttentionSequence& sequence, int64_t head,
+                       Span queries)
+    : args_(args), sequence_(sequence), head_(head), queries_(queries) {
+  const int64_t diagonal = args.from_bottom_right ? sequence.keys - sequence.queries : 0;
+  lowest_ = diagonal - args.back;
+  highest_ = diagonal + args.ahead;
+  if (args.shift) shift_ = head_of(args.shift, sequence.batch, head, queries);
+  if (args.mask) mask_ = head_of(args.mask, sequence.batch, head, queries);
+}
+
+QueryBlock::Hidden QueryBlock::hidden_by_mask(Span keys) const {
+  if (!mask_) return kNone;
+  using Bytes = Vector<uint8_t, 4 * kLanes>;
+  RowReader<uint8_t> mask(mask_, keys.count);
+  uint8_t ones[sizeof(Bytes)];
+  std::memset(ones, 1, sizeof ones);
+  Bytes hidden{}, shown{};
+  for (int64_t q = 0; q < queries_.count; ++q) {
+    const uint8_t* row = mask(q, keys.start, keys.count);
+    for_each_step<sizeof(Bytes)>(keys.count, [&](int64_t k, auto lanes) {
+      const Bytes bytes = load_raw<Bytes>(row + k, lanes);
+      hidden |= bytes;
+      shown |= bytes == 0 ? load_raw<Bytes>(ones, lanes) : Bytes{};
+    });
+  }
+  return !any((VecI)hidden != 0) ? kNone : any((VecI)shown != 0) ? kSome : kAll;
+}
+
+void QueryBlock::finish_scores(Span keys, bool masked, float* tile) const {
+  if (shift_) {
+    with_float_type(shift_.dtype(), [&](auto type) {
+      RowReader<decltype(type)> shift(shift_, kLanes);
+      combine_transposed(
+          tile, keys.count, queries_.count,
+          [&](int64_t q, int64_t k, Partial lanes) {
+            return load(shift(q, keys.start + k, lanes.count), lanes);
+          },
+          [](VecF score, VecF added) { return score + added; });
+    });
+  }
+  // Within the tile, key - query runs from -kTileQueries to kTileKeys.
+  const auto in_tile = [&](int64_t bound) {
+    return static_cast<int32_t>(
+        std::clamp(bound - (keys.start - queries_.start), -kTileQueries, kTileKeys));
+  };
+  const int32_t lowest = in_tile(lowest_), highest = in_tile(highest_);
+  const float scale = args_.scale;
+  const bool cut = lowest > -queries_.count + 1 || highest < keys.count - 1;
+  for_each_score(keys.count, queries_.count, [=](int64_t k, int64_t q) {
+    VecF score = load(tile + k * kTileQueries + q) * scale;
+    if (cut) {
+      const VecI distance = static_cast<int32_t>(k - q) - lane_index();
+      score = distance < lowest ? splat(-kInfinity) : score;
+      score = distance > highest ? splat(-kInfinity) : score;
+    }
+    store(tile + k * kTileQueries + q, score);
+  });
+  if (masked) {
+    RowReader<int8_t> mask(mask_, kLanes);
+    combine_transposed(
+        tile, keys.count, queries_.count,
+        [&](int64_t q, int64_t k, Partial lanes) {
+          return load(mask(q, keys.start + k, lanes.count), lanes);
+        },
+        [](VecF score, VecF hides) { return hides != 0 ? splat(-kInfinity) : score; });
+  }
+}
+
+void QueryBlock::drop(Span keys, float* tile) const {
+  const int64_t first_row = head_ * sequence_.queries + queries_.start;
+  const int64_t first_bit =
+      sequence_.scores_before * args_.heads() + first_row * sequence_.keys + keys.start;
+  const VecF kept = splat(1.0f / args_.keep_probability);
+  const auto factors = [&](int64_t q, int64_t k, Partial lanes) {
+    const int64_t bit = first_bit + q * sequence_.keys + k;
+    uint32_t bits = 0;
+    for (int64_t byte = (bit + lanes.count - 1) / 8; byte >= bit / 8; --byte) {
+      bits = bits << 8 | args_.kept_bits.at<uint8_t>(0, byte);
+    }
+    return (splat(bits >> bit % 8) >> (VecU)lane_index() & 1) != 0 ? kept : VecF{};
+  };
+  combine_transposed(tile, keys.count, queries_.count, factors,
+                     [](VecF a, VecF b) { return a * b; });
+}
+
+}  // namespace cann::CANN_ISA
