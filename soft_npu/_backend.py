@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import contextlib
 import ctypes
+import warnings
+from collections.abc import Iterator
 from ctypes import c_bool, c_char_p, c_double, c_int, c_size_t, c_void_p
 from pathlib import Path
 from typing import Any
@@ -88,3 +91,21 @@ def call_operator(name: str, argument: Any) -> Any:
     require()
     with torch._C._DisableTorchDispatch(), torch._C.DisableTorchFunction():
         return getattr(torch.ops._soft_npu, name).default(argument)
+
+
+def host_view(tensor: torch.Tensor) -> torch.Tensor:
+    """A CPU tensor over the bytes of an npu tensor."""
+    return call_operator("host_view", tensor)
+
+
+def device_view(tensor: torch.Tensor) -> torch.Tensor:
+    """The npu tensor under a host view. Any other tensor is returned as it is."""
+    return call_operator("device_view", tensor)
+
+
+@contextlib.contextmanager
+def overriding_kernels() -> Iterator[None]:
+    """Mutes the dispatcher's warning that a kernel replaces another."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "(?s).*Overriding a previously registered kernel")
+        yield

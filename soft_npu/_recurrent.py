@@ -1,4 +1,4 @@
-"""The fused cells that LSTM and GRU expect of every device but the CPU, composed from their parts."""
+"""The fused cells that LSTM and GRU expect of every device but the CPU, made of their parts."""
 
 from __future__ import annotations
 

@@ -14,9 +14,12 @@ import torch
 from . import _backend, _npu, _settings
 from ._import_hooks import when_imported
 
-# The module of ours whose `install` extends each of torch's, once that is imported.
+# Each of these modules has an `install`, which runs once torch's module is imported.
 _EXTENSIONS = {
-    "torch": "_recurrent",
+    "_recurrent": "torch",
+    "_hccl": "torch.distributed",
+    "_dtensor": "torch.distributed.tensor",
+    "_dynamo": "torch._dynamo.device_interface",
 }
 
 _lock = threading.RLock()
@@ -89,7 +92,7 @@ def _attach() -> None:
     torch._register_device_module("npu", _npu)
     torch.utils.generate_methods_for_privateuse1_backend(for_storage=True)
     alias_package("torch.npu")
-    for theirs, ours in _EXTENSIONS.items():
+    for ours, theirs in _EXTENSIONS.items():
         when_imported(theirs, _installer(ours))
 
 

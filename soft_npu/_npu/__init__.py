@@ -1,13 +1,20 @@
 """`torch.npu`, which is also `torch_npu.npu`."""
 
+import importlib as _importlib
+import typing as _typing
+
 from .._missing import missing_attribute as _missing_attribute
-from . import amp, memory, random, streams, utils
+from . import _options, amp, memory, random, streams, utils
 from ._options import *  # noqa: F403
 from .amp import *  # noqa: F403
 from .memory import *  # noqa: F403
 from .random import *  # noqa: F403
 from .streams import *  # noqa: F403
 from .utils import *  # noqa: F403
+
+__all__ = [
+    name for part in (_options, amp, memory, random, streams, utils) for name in part.__all__
+]
 
 # Activation checkpointing saves a device's random state only if this is true.
 _initialized = True
@@ -16,7 +23,10 @@ _initialized = True
 _lazy_init = utils.init
 _is_in_bad_fork = utils._is_in_bad_fork
 _utils = utils
+_FOR_INDUCTOR = ("Scheduling", "PythonWrapperCodegen", "CppWrapperCodegen", "WrapperFxCodegen")
 
-default_generators = random._DefaultGenerators()
 
-__getattr__ = _missing_attribute("torch.npu")
+def __getattr__(name: str) -> _typing.Any:
+    if name in _FOR_INDUCTOR:
+        return getattr(_importlib.import_module("soft_npu._inductor"), name)
+    return _missing_attribute("torch.npu")(name)

@@ -12,6 +12,7 @@ from .._missing import missing_attribute
 from .utils import _Device, _existing_index, device_count, is_available
 
 __all__ = [
+    "default_generators",
     "get_rng_state",
     "get_rng_state_all",
     "initial_seed",
@@ -37,12 +38,15 @@ class _DefaultGenerators(Sequence[torch.Generator]):
         return _generator(chosen) if isinstance(chosen, int) else tuple(map(_generator, chosen))
 
 
+default_generators = _DefaultGenerators()
+
+
 def get_rng_state(device: _Device = "npu") -> torch.Tensor:
     return _generator(device).get_state()
 
 
 def get_rng_state_all() -> list[torch.Tensor]:
-    return [generator.get_state() for generator in _DefaultGenerators()]
+    return [generator.get_state() for generator in default_generators]
 
 
 def set_rng_state(new_state: torch.Tensor, device: _Device = "npu") -> None:
@@ -60,7 +64,7 @@ def manual_seed(seed: int) -> None:
 
 
 def manual_seed_all(seed: int) -> None:
-    for generator in _DefaultGenerators():
+    for generator in default_generators:
         generator.manual_seed(int(seed))
 
 

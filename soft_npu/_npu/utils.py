@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import operator
 from dataclasses import dataclass
-from typing import Any, Union
+from typing import Any, TypeVar, Union
 
 import torch
 
@@ -26,6 +26,8 @@ __all__ = [
     "synchronize",
 ]
 
+_DEVICE_TYPES = {"npu"}  # transfer_to_npu adds "cuda".
+_F = TypeVar("_F")
 _Device = Union[int, str, torch.device, None]
 
 
@@ -35,6 +37,13 @@ class _DeviceProperties:
     total_memory: int
 
 
+def _constant_when_compiled(function: _F) -> _F:
+    """`torch.compiler.assume_constant_result`, without its import of dynamo."""
+    function._dynamo_marked_constant = True  # type: ignore[attr-defined]
+    return function
+
+
+@_constant_when_compiled
 def device_count() -> int:
     return _backend.call("device_count") if _backend.is_registered() else 0
 
@@ -68,7 +77,7 @@ def _get_device_index(device: _Device, optional: bool = True, allow_cpu: bool = 
     if isinstance(device, torch.device):
         if allow_cpu and device.type == "cpu":
             return -1
-        if device.type != "npu":
+        if device.type not in _DEVICE_TYPES:
             raise ValueError(f"Expected an npu device, but got: {device}")
         device = device.index
     if device is None:
@@ -129,6 +138,7 @@ def get_device_properties(device: _Device = None) -> _DeviceProperties:
     return _DeviceProperties(_settings.soc_name(), _backend.call("capacity"))
 
 
+@_constant_when_compiled
 def get_device_name(device: _Device = None) -> str:
     return get_device_properties(device).name
 

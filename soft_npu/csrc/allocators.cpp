@@ -136,12 +136,8 @@ bool is_pinned(const void* data) {
   return PinnedAllocator::instance().holds(static_cast<const char*>(data));
 }
 
-c10::DeviceIndex exchange_host_allocation_device(c10::DeviceIndex device) noexcept {
-  return std::exchange(host_allocation_device, device);
-}
-
 HostAllocatesOnDevice::HostAllocatesOnDevice(c10::DeviceIndex device)
-    : previous_(exchange_host_allocation_device(device)) {}
+    : previous_(std::exchange(host_allocation_device, device)) {}
 
 HostAllocatesOnDevice::~HostAllocatesOnDevice() { host_allocation_device = previous_; }
 

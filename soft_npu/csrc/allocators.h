@@ -23,9 +23,6 @@ class HostAllocatesOnDevice {
   c10::DeviceIndex previous_;
 };
 
-// The same without a scope, for Python. A negative device ends it. Returns the one before.
-c10::DeviceIndex exchange_host_allocation_device(c10::DeviceIndex device) noexcept;
-
 bool is_device_memory(const c10::DataPtr& data);
 
 }  // namespace soft_npu::backend

@@ -1,6 +1,5 @@
-// What soft_npu/_backend.py calls. Plain C and two operators need neither Python's headers nor
+// What soft_npu/_backend.py calls. Plain C and three operators need neither Python's headers nor
 // pybind11, which would make the build half as long again.
-#include "boxed.h"
 #include "devices.h"
 #include "generator.h"
 #include "host_views.h"
@@ -28,8 +27,8 @@ const char* error_of(Action action) noexcept {
 }
 
 template <at::Tensor (*kView)(const at::Tensor&)>
-void view_each(const c10::OperatorHandle&, torch::jit::Stack* stack) {
-  map_tensors(stack->back(), kView);
+void push_view(const c10::OperatorHandle&, torch::jit::Stack* stack) {
+  stack->back() = kView(stack->back().toTensor());
 }
 
 void push_default_generator(const c10::OperatorHandle&, torch::jit::Stack* stack) {
@@ -39,10 +38,10 @@ void push_default_generator(const c10::OperatorHandle&, torch::jit::Stack* stack
 void define_operators() {
   using torch::CppFunction;
   auto& ops = *new torch::Library(torch::Library::DEF, "_soft_npu", {}, __FILE__, __LINE__);
-  ops.def("host_views(Tensor[] tensors) -> Tensor[]",
-          CppFunction::makeFromBoxedFunction<&view_each<host_view>>());
-  ops.def("device_views(Tensor[] tensors) -> Tensor[]",
-          CppFunction::makeFromBoxedFunction<&view_each<device_view>>());
+  ops.def("host_view(Tensor tensor) -> Tensor",
+          CppFunction::makeFromBoxedFunction<&push_view<host_view>>());
+  ops.def("device_view(Tensor tensor) -> Tensor",
+          CppFunction::makeFromBoxedFunction<&push_view<device_view>>());
   ops.def("default_generator(int device) -> Generator",
           CppFunction::makeFromBoxedFunction<&push_default_generator>());
 }

@@ -15,7 +15,7 @@ from types import ModuleType
 from typing import Any
 
 _NAME = "torch_npu"
-_SUBMODULES = ("_C", "contrib", "distributed", "optim", "profiler", "testing", "utils", "version")
+_SUBMODULES = ("_C", "contrib", "distributed", "optim", "profiler", "testing", "utils")
 
 
 def hand_over() -> bool:
@@ -42,20 +42,20 @@ def _is_stand_in(origin: str) -> bool:
 
 
 def populate(package: ModuleType) -> None:
-    import torch
-
     import soft_npu
-    from soft_npu import _missing, _npu, _registration
-
-    from . import _names
 
     soft_npu._register()
+
+    from soft_npu import _missing, _npu, _registration
+
+    from . import _names, version
+
     _registration.alias_package(f"{_NAME}.npu")
     _missing.explain_missing_imports()
     vars(package).update(
         {name: getattr(_names, name) for name in _names.__all__},
         npu=_npu,
-        __version__=f"{torch.__version__.partition('+')[0]}+soft",
+        __version__=version.__version__,
         __getattr__=_find_attribute,
     )
     if soft_npu._unavailable_reason() is None:

@@ -1,0 +1,3 @@
+import torch
+
+__version__ = f"{torch.__version__.partition('+')[0]}+soft"

@@ -1,0 +1,195 @@
+"""Run by each rank. Expected values are worked out on the CPU, by one process."""
+
+import copy
+import os
+
+import pytest
+import torch
+import torch.distributed as dist
+import torch.distributed._functional_collectives as functional
+import torch.distributed.checkpoint as checkpoint
+import torch_npu
+from torch import nn
+from torch.distributed import ReduceOp
+from torch.distributed.algorithms.ddp_comm_hooks import default_hooks
+from torch.distributed.fsdp import fully_shard
+from torch.distributed.tensor import Replicate, Shard, distribute_tensor, parallel
+
+RANK, RANKS = int(os.environ["RANK"]), int(os.environ["WORLD_SIZE"])
+EVERYONE = range(RANKS)
+
+
+def close(got, expected):
+    assert all(tensor.is_npu for tensor in (got if isinstance(got, list) else [got]))
+    torch.testing.assert_close(got, expected, check_device=False)
+
+
+def data(rank, *shape):
+    return torch.randn(shape, generator=torch.Generator().manual_seed(rank))
+
+
+def check_reductions():
+    stacked = torch.stack([data(rank, 2 * RANKS, 3) for rank in EVERYONE])
+    for op, reduce in (
+        (ReduceOp.SUM, torch.sum),
+        (ReduceOp.AVG, torch.mean),
+        (ReduceOp.MAX, torch.amax),
+    ):
+        expected = reduce(stacked, 0)
+        x = stacked[RANK].npu()
+        close(dist.all_reduce(x, op, async_op=True).get_future().wait(), [expected])
+        x = stacked[RANK].npu()
+        dist.reduce(x, 1, op)
+        if RANK == 1:
+            close(x, expected)
+        x, share = stacked[RANK].npu(), torch.empty(2, 3, device="npu")
+        work = dist.reduce_scatter_tensor(share, x, op, async_op=True)
+        close([share, *work.get_future().wait()], [expected.chunk(RANKS)[RANK]] * 2)
+        close(x, stacked[RANK])
+        sizes = [RANKS + 1] + [1] * (RANKS - 1)
+        share = torch.empty(sizes[RANK], 3, device="npu")
+        dist.reduce_scatter(share, list(x.split(sizes)), op)
+        close(share, expected.split(sizes)[RANK])
+    x = stacked[RANK].npu()
+    dist.all_reduce(x[:, 1])
+    close(x[:, 1], stacked.sum(0)[:, 1])
+    close(x[:, 0], stacked[RANK, :, 0])
+    close(functional.all_reduce(stacked[RANK].npu(), "avg", dist.group.WORLD) + 0, stacked.mean(0))
+
+
+def check_movement():
+    for dtype in (torch.bfloat16, torch.int16, torch.bool, torch.float8_e4m3fn):
+        parts = [data(rank, 4).mul(3).relu().to(dtype) for rank in EVERYONE]
+        x, gathered = parts[RANK].npu(), torch.empty(4 * RANKS, dtype=dtype, device="npu")
+        dist.all_gather_into_tensor(gathered, x)
+        close(gathered.float(), torch.cat([part.float() for part in parts]))
+        dist.broadcast(x, 1)
+        close(x.float(), parts[1].float())
+    for rows in ([2] * RANKS, EVERYONE):
+        gathered = [torch.empty(count, 2, device="npu") for count in rows]
+        dist.all_gather(gathered, data(RANK, rows[RANK], 2).npu())
+        close(gathered, [data(rank, rows[rank], 2) for rank in EVERYONE])
+
+    def message(source, target):  # Rank 0 sends itself nothing.
+        return data(source * RANKS + target, source + 2 * target, 3)
+
+    outgoing = [message(RANK, rank).npu() for rank in EVERYONE]
+    incoming = [message(rank, RANK) for rank in EVERYONE]
+    joined = torch.zeros_like(torch.cat(incoming)).npu()
+    dist.all_to_all_single(
+        joined, torch.cat(outgoing), [*map(len, incoming)], [*map(len, outgoing)]
+    )
+    close(joined, torch.cat(incoming))
+    parts = [torch.zeros_like(part).npu() for part in incoming]
+    dist.all_to_all(parts, outgoing)
+    close(parts, incoming)
+
+    x, before = torch.empty(3, device="npu"), (RANK - 1) % RANKS
+    ring = [
+        dist.P2POp(dist.irecv, x, before),
+        dist.P2POp(dist.isend, data(RANK, 3).npu(), (RANK + 1) % RANKS),
+    ]
+    for work in dist.batch_isend_irecv(ring):
+        work.wait()
+    close(x, data(before, 3))
+    dist.scatter(x, [data(rank, 3).npu() for rank in EVERYONE] if RANK == 0 else None)
+    close(x, data(RANK, 3))
+    names = [None] * RANKS
+    dist.all_gather_object(names, f"rank {RANK}")
+    assert names == [f"rank {rank}" for rank in EVERYONE]
+    dist.barrier()
+
+
+def check_refusals():
+    x = torch.ones(RANKS, dtype=torch.int32, device="npu")
+    for op in (ReduceOp.BAND, ReduceOp.BOR, ReduceOp.BXOR):
+        with pytest.raises(RuntimeError, match="Cannot use ReduceOp.B.* with HCCL"):
+            dist.all_reduce(x, op)
+    with pytest.raises(RuntimeError, match="cpu"):
+        dist.all_reduce(x.cpu())
+    with pytest.raises(RuntimeError, match="output_tensor is on cpu"):
+        dist.all_gather_into_tensor(x.cpu(), x[:1])
+    with pytest.raises(ValueError, match="share"):
+        dist.reduce_scatter_tensor(x, x)
+
+
+def check_groups():
+    options = torch_npu._C._distributed_c10d.ProcessGroupHCCL.Options()
+    options.hccl_config = {"hccl_buffer_size": 200}
+    pair = dist.new_group([0, 1], backend="hccl", pg_options=options)
+    mixed, host = dist.new_group(backend="cpu:gloo,npu:hccl"), dist.new_group(backend="gloo")
+    cases = [(mixed, "cpu", RANKS), (mixed, "npu", RANKS), (host, "cpu", RANKS)]
+    for group, device, total in cases + [(pair, "npu", 2)] * (RANK < 2):
+        x = torch.ones(1, device=device)
+        dist.all_reduce(x, group=group)
+        assert x.item() == total
+
+
+def train(model, batches):
+    optimizer = torch.optim.AdamW(model.parameters(), lr=0.01)
+    for batch in batches:
+        optimizer.zero_grad()
+        model(batch).square().mean().backward()
+        optimizer.step()
+    return [p.full_tensor() if hasattr(p, "full_tensor") else p for p in model.parameters()]
+
+
+def check_training():
+    torch.manual_seed(0)
+    model = nn.Sequential(nn.Linear(5, 12), nn.SiLU(), nn.Linear(12, 7))
+    batches = data(0, 3, RANKS, 4, 5)
+    expected = train(copy.deepcopy(model), batches)
+    mine, mesh = batches[:, RANK].npu(), dist.init_device_mesh("npu", (RANKS,))
+    for hook in (None, default_hooks.allreduce_hook):
+        ddp = nn.parallel.DistributedDataParallel(
+            copy.deepcopy(model).npu(),
+            [RANK],
+            gradient_as_bucket_view=bool(hook),
+            find_unused_parameters=not hook,
+        )
+        if hook:
+            ddp.register_comm_hook(None, hook)
+        close(train(ddp, mine), expected)
+
+    sharded = copy.deepcopy(model)
+    for module in (sharded[0], sharded):
+        fully_shard(module, mesh=mesh)
+    close(train(sharded, mine), expected)
+    checkpoint.save(sharded.state_dict(), checkpoint_id="checkpoint")
+
+    plan = {"0": parallel.ColwiseParallel(), "2": parallel.RowwiseParallel()}
+    split = parallel.parallelize_module(copy.deepcopy(model).npu(), mesh, plan)
+    close(train(split, batches.npu()), expected)
+
+    state = {name: torch.zeros_like(value) for name, value in split.state_dict().items()}
+    checkpoint.load(state, checkpoint_id="checkpoint")
+    close([value.full_tensor() for value in state.values()], expected)
+
+
+def check_random_dtensors():
+    mesh = dist.init_device_mesh("npu", (RANKS,))
+    for placement in (Shard(0), Replicate(), Shard(0), Replicate()):
+        x = distribute_tensor(torch.zeros(2 * RANKS - 1, 20), mesh, [placement]).normal_()
+        firsts = [None] * RANKS
+        dist.all_gather_object(firsts, x.to_local()[0, 0].item())
+        assert len(set(firsts)) == (1 if placement.is_replicate() else RANKS)
+
+
+def check_batch_norm():
+    x, layer = data(0, RANKS, 4, 3, 2).requires_grad_(), nn.BatchNorm1d(3)
+    synced = nn.SyncBatchNorm.convert_sync_batchnorm(copy.deepcopy(layer)).npu()
+    mine = x[RANK].detach().npu().requires_grad_()
+    got, expected = synced(mine), layer(x.flatten(0, 1)).view_as(x)
+    for y in (got, expected):
+        y.sin().sum().backward()
+    close([got, mine.grad, synced.running_var], [expected[RANK], x.grad[RANK], layer.running_var])
+
+
+torch.npu.set_device(int(os.environ["LOCAL_RANK"]))
+assert dist.is_hccl_available() and dist.Backend.default_device_backend_map["npu"] == "hccl"
+dist.init_process_group("hccl")
+for name, check in list(globals().items()):
+    if name.startswith("check_"):
+        check()
+dist.destroy_process_group()
+print("all checks passed")

@@ -1,0 +1,48 @@
+"""A script for CUDA. Only the import, and what it asserts, know of the NPU."""
+
+import io
+
+import torch
+import torch.distributed as dist
+import torch_npu  # noqa: F401
+
+assert torch.cuda.is_available() and torch.cuda.device_count() == 8
+torch.cuda.set_device(torch.device("cuda", 1))
+device = torch.device("cuda")
+x = torch.ones(2, 2, device=device)
+file = io.BytesIO()
+torch.save(torch.ones(1), file)
+with torch.device("cuda"):
+    by_default = torch.ones(1)
+generator = torch.Generator(device="cuda")
+assert isinstance(generator, torch.Generator)
+for tensor in (
+    x,
+    by_default,
+    torch.ones(1).cuda(),
+    torch.ones(1).to("cuda:1"),
+    torch.ones(1).new_zeros(1, device="cuda"),
+    torch.zeros_like(torch.ones(1), device="cuda"),
+    torch.randn(1, device="cuda", generator=generator),
+    torch.nn.Linear(1, 1, device="cuda").weight,
+    torch.nn.Linear(1, 1).to(device).weight,
+    torch.load(io.BytesIO(file.getvalue()), map_location="cuda:1"),
+):
+    assert tensor.is_cuda and str(tensor.device) == "npu:1"
+with torch.cuda.stream(torch.cuda.Stream()):
+    assert torch.cuda.memory_allocated(device) > 0
+
+dist.init_process_group("nccl", store=dist.HashStore(), rank=0, world_size=1, device_id=x.device)
+assert dist.get_backend() == "hccl"
+assert dist.init_device_mesh("cuda", (1,)).device_type == "npu"
+model = torch.nn.parallel.DistributedDataParallel(torch.nn.Linear(2, 2).cuda(), device_ids=[1])
+optimizer, scaler = torch.optim.AdamW(model.parameters()), torch.amp.GradScaler("cuda", 2.0)
+before = model.module.weight.clone()
+with torch.autocast("cuda"):
+    y = model(x)
+assert y.dtype == torch.float16
+scaler.scale(y.sum()).backward()
+scaler.step(optimizer)
+assert not torch.equal(model.module.weight, before)
+assert torch.jit.script(abs) is abs
+dist.destroy_process_group()

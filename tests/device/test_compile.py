@@ -1,0 +1,119 @@
+import copy
+
+import cann_ops_nn
+import pytest
+import torch
+import torch.nn.functional as F
+from torch import nn
+from torch._dynamo.testing import CompileCounterWithBackend
+
+
+@pytest.fixture(autouse=True)
+def _fresh_dynamo():
+    torch._dynamo.reset()
+    # With a warm cache of graphs, the code under test would not run.
+    with torch._inductor.config.patch(fx_graph_cache=False, compile_threads=1):
+        yield
+
+
+class Block(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.norm, self.up = nn.LayerNorm(8), nn.Linear(8, 16)
+
+    def forward(self, x):
+        return cann_ops_nn.swiglu_group(self.up(self.norm(x))).tanh() + x
+
+
+def test_three_batch_sizes_make_one_graph_forward_and_backward():
+    eager = Block().to("npu:1")
+    model, counter = copy.deepcopy(eager), CompileCounterWithBackend("inductor")
+    compiled = torch.compile(model, backend=counter, fullgraph=True, dynamic=True)
+    for batch in (3, 5, 12):
+        x, results = torch.randn(batch, 8, device="npu:1"), []
+        for module in (compiled, eager):
+            y = module(x)
+            results.append([y, *torch.autograd.grad(y.square().sum(), list(module.parameters()))])
+        torch.testing.assert_close(*results)
+    assert counter.frame_count == 1
+    assert "swiglu_group" in counter.graphs[0].code
+
+
+def test_dropout_and_mutation_under_the_default_backend():
+    @torch.compile(fullgraph=True)
+    def step(x, calls):
+        calls.add_(1)
+        return F.dropout(x, 0.5)
+
+    x, calls = torch.ones(1000, device="npu"), torch.zeros((), device="npu")
+    cpu_state, npu_state = torch.get_rng_state(), torch.npu.get_rng_state()
+    first, second = step(x, calls), step(x, calls)
+    torch.npu.set_rng_state(npu_state)
+    assert torch.equal(step(x, calls), first) and not torch.equal(first, second)
+    assert calls == 3 and first.unique().tolist() == [0, 2]
+    assert torch.equal(torch.get_rng_state(), cpu_state)
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda x: x.cpu().npu() + x.is_npu,
+        lambda x: x + torch.npu.is_available() + torch.npu.device_count(),
+        lambda x: x + torch.npu.get_device_name().startswith("Ascend950"),
+        lambda x: x + torch.ones(2, device=f"npu:{torch.npu.current_device()}"),
+        lambda x: torch.npu.synchronize() or x + 1,
+        torch.autocast("npu", dtype=torch.bfloat16)(lambda x: x @ x),
+        torch.npu.amp.autocast()(lambda x: x @ x),
+    ],
+)
+def test_dynamo_traces_the_device_api(function):
+    x = torch.randn(2, 2, device="npu")
+    compiled = torch.compile(lambda x: function(x), backend="aot_eager", fullgraph=True)
+    torch.testing.assert_close(compiled(x), function(x))
+
+
+def test_dynamo_traces_streams():
+    def function(x, side):
+        with torch.npu.stream(side):
+            y = x + 1
+        torch.npu.current_stream().wait_stream(side)
+        return y
+
+    x = torch.ones(2, device="npu")
+    assert torch.compile(function, backend="aot_eager")(x, torch.npu.Stream()).tolist() == [2, 2]
+
+
+def test_an_unimplemented_wrapper_names_itself():
+    with pytest.raises(Exception, match="does not implement inductor's cpp_wrapper"):
+        torch.compile(lambda x: x + 1, options={"cpp_wrapper": True})(torch.ones(2).npu())
+
+
+def llama():
+    transformers = pytest.importorskip("transformers")
+    config = transformers.LlamaConfig(
+        vocab_size=32,
+        hidden_size=16,
+        intermediate_size=32,
+        num_hidden_layers=1,
+        num_attention_heads=2,
+    )
+    return transformers.LlamaModel(
+        config
+    ), lambda model, x: model(x[0, 0].abs().long()).last_hidden_state
+
+
+def convnet():
+    layers = nn.Conv2d(3, 4, 3), nn.BatchNorm2d(4), nn.ReLU(), nn.MaxPool2d(2), nn.Conv2d(4, 2, 1)
+    return nn.Sequential(*layers), lambda model, x: model(x)
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("make", [llama, convnet])
+def test_whole_models_match_the_cpu(make):
+    model, run = make()
+    x, results = torch.randn(2, 3, 8, 8).contiguous(memory_format=torch.channels_last), []
+    compiled = torch.compile(copy.deepcopy(model).npu(), fullgraph=True)
+    for module, device in ((compiled, "npu"), (model, "cpu")):
+        y = run(module, x.to(device))
+        results.append([y, *torch.autograd.grad(y.sin().mean(), list(module.parameters()))])
+    torch.testing.assert_close(*results, check_device=False, rtol=1e-4, atol=1e-5)

@@ -1,0 +1,94 @@
+import copy
+import threading
+
+import pytest
+import torch
+import torch.nn.functional as F
+import torch_npu
+from torch import nn
+
+
+def trained(model, device, make_optimizer, steps=3):
+    model = copy.deepcopy(model).to(device)
+    optimizer = make_optimizer(model.parameters())
+    data = torch.Generator().manual_seed(1)
+    for _ in range(steps):
+        optimizer.zero_grad()
+        x = torch.randn(4, model[0].in_features, generator=data).to(device, model[0].weight.dtype)
+        model(x).square().mean().backward()
+        optimizer.step()
+    return [parameter.detach().cpu() for parameter in model.parameters()]
+
+
+def small_model():
+    return nn.Sequential(nn.Linear(701, 403), nn.SiLU(), nn.LayerNorm(403), nn.Linear(403, 3))
+
+
+@pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16], ids=str)
+@pytest.mark.parametrize("name", ["AdamW", "Adam", "SGD", "RMSprop"])
+def test_default_optimizers_give_the_cpus_bits(name, dtype):
+    model, optimizer = small_model().to(dtype), getattr(torch.optim, name)
+    got, expected = (trained(model, device, optimizer) for device in ("npu", "cpu"))
+    torch.testing.assert_close(got, expected, rtol=0, atol=0)
+
+
+@pytest.mark.parametrize("option", ["foreach", "fused"])
+def test_other_optimizer_paths_match_the_cpus(option):
+    def optimizer(parameters):
+        return torch.optim.AdamW(parameters, **{option: True})
+
+    model = small_model()
+    torch.testing.assert_close(trained(model, "npu", optimizer), trained(model, "cpu", optimizer))
+
+
+def test_npu_fused_adamw_is_adamw():
+    model = small_model()
+    got = trained(model, "npu", lambda p: torch_npu.optim.NpuFusedAdamW(p, 1e-4, weight_decay=9))
+    expected = trained(model, "cpu", lambda p: torch.optim.AdamW(p, 1e-4, weight_decay=9))
+    torch.testing.assert_close(got, expected)
+
+
+def test_backward_works_on_other_threads_and_devices():
+    x = torch.ones(3, device="npu:2", requires_grad=True)
+    thread = threading.Thread(target=lambda: (x.to("npu:1") * 2).cpu().sum().backward())
+    thread.start()
+    thread.join()
+    assert x.grad.device == x.device and x.grad.tolist() == [2, 2, 2]
+
+
+@pytest.mark.parametrize("dtype", [None, torch.bfloat16])
+def test_autocast_follows_cudas_lists(dtype):
+    low = dtype or torch.float16
+    x = torch.randn(4, 4, device="npu", requires_grad=True)
+    with torch.autocast("npu", dtype=dtype):
+        y = F.linear(x, x)
+        assert y.dtype == y.relu().dtype == torch.addcmul(y, y, y).dtype == low
+        for result in (y.softmax(0), y.sum(), y.exp(), F.layer_norm(y, (4,)), y.addcmul(x, y)):
+            assert result.dtype == torch.float32
+        assert y.sum(dtype=low).dtype == low
+        assert (x.cpu() @ x.cpu()).dtype == torch.float32
+        with pytest.raises(RuntimeError, match="unsafe to autocast"):
+            F.binary_cross_entropy(y.sigmoid(), y.sigmoid())
+    assert torch.equal(y.cpu(), F.linear(x.cpu().to(low), x.cpu().to(low)))
+    assert torch.autograd.grad(y.sum(), x)[0].dtype == torch.float32
+
+
+def test_the_cpus_autocast_does_not_reach_the_device():
+    x = torch.randn(1, 2, 4, 4, device="npu")
+    with torch.autocast("cpu"):
+        assert (x @ x).dtype == F.conv2d(x, x).dtype == torch.float32
+
+
+@pytest.mark.parametrize(("dynamic", "scale_after"), [(True, 4), (False, 8)])
+def test_grad_scaler_skips_a_step_that_overflows(dynamic, scale_after):
+    weight = nn.Parameter(torch.ones(1, 1, device="npu"))
+    optimizer = torch.optim.SGD([weight], lr=0.25)
+    scaler = torch.npu.amp.GradScaler(init_scale=8, dynamic=dynamic)
+    for size in (6e4, 1.0):
+        optimizer.zero_grad()
+        with torch.npu.amp.autocast():
+            loss = (weight @ torch.full_like(weight, size)).sum()
+        scaler.scale(loss).backward()
+        scaler.step(optimizer)
+        scaler.update()
+    assert (weight.item(), scaler.get_scale()) == (0.75, scale_after)
