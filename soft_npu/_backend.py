@@ -86,11 +86,11 @@ def initialize() -> None:
     _raise_if(call("initialize"))
 
 
-def call_operator(name: str, argument: Any) -> Any:
+def call_operator(name: str, *arguments: Any) -> Any:
     """Calls one of the backend's own operators, unseen by autograd and by any tracing mode."""
     require()
     with torch._C._DisableTorchDispatch(), torch._C.DisableTorchFunction():
-        return getattr(torch.ops._soft_npu, name).default(argument)
+        return getattr(torch.ops._soft_npu, name).default(*arguments)
 
 
 def host_view(tensor: torch.Tensor) -> torch.Tensor:

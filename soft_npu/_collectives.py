@@ -18,10 +18,11 @@ from torch.utils._pytree import tree_leaves, tree_map_only
 from . import _backend
 
 _POINT_TO_POINT = ("send", "recv_", "recv_any_source_")
+_GATHER_INTO_ONE = ("_allgather_base_", "allgather_into_tensor_coalesced_")
 NAMES = (
     *("allreduce_", "allreduce_coalesced_", "reduce_"),
     *("reduce_scatter_", "_reduce_scatter_base_", "reduce_scatter_tensor_coalesced_"),
-    *("allgather_", "_allgather_base_", "allgather_coalesced_", "allgather_into_tensor_coalesced_"),
+    *("allgather_", "allgather_coalesced_", *_GATHER_INTO_ONE),
     *("broadcast_", "gather_", "scatter_", "alltoall_", "alltoall_base_", "barrier"),
     *_POINT_TO_POINT,
 )
@@ -130,6 +131,8 @@ class _Call:
         elif self.name == "allgather_" and len({tensor.shape for tensor in outputs[0]}) > 1:
             work = self._exchange(outputs[0], inputs * self.group.size())
         else:
+            if self.name in _GATHER_INTO_ONE:
+                self._flatten_gather(outputs, inputs)
             work = tree_leaves(operator(*self.arguments.values()))[-1]
         if self.staged or self.average:
             work.wait()
@@ -140,6 +143,19 @@ class _Call:
         for original, contiguous in self.staged:
             original.copy_(contiguous)
         return work
+
+    def _flatten_gather(self, outputs: Any, inputs: Any) -> None:
+        """A card asks only that the sizes agree; gloo wants the inputs joined on dimension 0."""
+        for output, part in zip(tree_leaves(outputs), tree_leaves(inputs)):
+            if output.numel() != part.numel() * self.group.size():
+                raise ValueError(
+                    f"hccl all_gather: output has {output.numel()} elements, but must have "
+                    f"{self.group.size()} times the input's {part.numel()}"
+                )
+        for argument in list(self.arguments)[:2]:
+            self.arguments[argument] = tree_map_only(
+                Tensor, torch.flatten, self.arguments[argument]
+            )
 
     def _reduce_scatter(self, outputs: list[Tensor], inputs: list[Tensor]) -> Any:
         ranks, rank = self.group.size(), self.group.rank()

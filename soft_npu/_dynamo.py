@@ -5,7 +5,11 @@ from __future__ import annotations
 from typing import Any
 
 import torch
-from torch._dynamo.device_interface import DeviceInterface, register_interface_for_device
+from torch._dynamo.device_interface import (
+    CpuInterface,
+    DeviceInterface,
+    register_interface_for_device,
+)
 
 from . import _npu
 
@@ -21,10 +25,14 @@ def _interface(name: str, base: type, members: dict[str, Any]) -> Any:
 
 
 def install() -> None:
-    same_names = ("current_device", "get_device_properties", "set_device")
-    worker = _interface("Worker", object, {name: getattr(_npu, name) for name in same_names})
     members = {name: getattr(_npu, name) for name in dir(DeviceInterface) if name in _npu.__all__}
-    members.update(Worker=worker, _set_stream_by_id=_set_stream_by_id)
+    members.update(
+        _set_stream_by_id=_set_stream_by_id,
+        # Inductor sizes its loops by these, and the loops run on the CPU.
+        get_device_properties=lambda device=None: CpuInterface.get_device_properties(),
+        get_compute_capability=CpuInterface.get_compute_capability,
+    )
+    members["Worker"] = _interface("Worker", object, members)
     interface = _interface("NpuInterface", DeviceInterface, members)
     for device in ("npu", *(f"npu:{index}" for index in range(_npu.device_count()))):
         register_interface_for_device(device, interface)

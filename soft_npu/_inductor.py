@@ -9,30 +9,37 @@ from __future__ import annotations
 from typing import Any, NoReturn
 
 import torch
+from torch._inductor import ir, scheduler, utils
 from torch._inductor.codegen import common, cpp, wrapper
 from torch._inductor.codegen.cpu_device_op_overrides import CpuDeviceOpOverrides
+from torch._inductor.virtualized import V
 
 Scheduling = cpp.CppScheduling
+_CPU = torch.device("cpu")
 
 
-class _OnTheRightDevice(wrapper.PythonWrapperCodegen):
+class _NpuWrapper(wrapper.PythonWrapperCodegen):
     def make_allocation(self, name: str, device: torch.device, *args: Any, **kwargs: Any) -> str:
         # Inductor drops the index, which would put every buffer on the current device.
         line = super().make_allocation(name, device, *args, **kwargs)
         return line.replace("device='npu'", f"device='{device}'")
 
+    def _generate_kernel_call_helper(self, *args: Any, **kwargs: Any) -> Any:
+        # The call is written as for the CPU: a kernel takes its tensors' addresses.
+        return super()._generate_kernel_call_helper(*args, **{**kwargs, "device": _CPU})
 
-class _SubgraphCodegen(_OnTheRightDevice, wrapper.SubgraphPythonWrapperCodegen):
+
+class _SubgraphCodegen(_NpuWrapper, wrapper.SubgraphPythonWrapperCodegen):
     pass
 
 
-class PythonWrapperCodegen(_OnTheRightDevice):
+class PythonWrapperCodegen(_NpuWrapper):
     @staticmethod
     def create(is_subgraph: bool, *args: Any, **kwargs: Any) -> Any:
         return _SubgraphCodegen(*args, **kwargs) if is_subgraph else PythonWrapperCodegen()
 
 
-class CppWrapperCodegen:
+class CppWrapperCodegen(wrapper.PythonWrapperCodegen):
     @staticmethod
     def create(*args: Any, **kwargs: Any) -> NoReturn:
         raise NotImplementedError(
@@ -42,4 +49,29 @@ class CppWrapperCodegen:
 
 WrapperFxCodegen = CppWrapperCodegen
 
+
+def _answer_as_for_the_cpu() -> None:
+    """Inductor asks "is this the CPU?" where it means "is this the C++ back end?"."""
+    get_device_type = ir.get_device_type
+    get_backend = getattr(utils, "get_current_backend", None)
+
+    def device_type(x: Any) -> Any:
+        found = get_device_type(x)
+        return "cpu" if found == "npu" else found
+
+    def backend(*asked: Any) -> Any:
+        device = asked[0] if asked and asked[0] else V.graph.get_current_device_or_throw().type
+        return "cpp" if device == "npu" or get_backend is None else get_backend(*asked)
+
+    for owner, name, replacement in [
+        (ir, "get_device_type", device_type),
+        (scheduler.BaseSchedulerNode, "is_cpu", lambda node: ir.is_cpu(node.get_device())),
+        (utils, "get_current_backend", backend),
+        (common, "get_current_backend", backend),
+    ]:
+        if hasattr(owner, name):
+            setattr(owner, name, replacement)
+
+
 common.register_device_op_overrides("npu", CpuDeviceOpOverrides())
+_answer_as_for_the_cpu()

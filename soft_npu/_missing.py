@@ -4,17 +4,19 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable
-from typing import Any, NoReturn
+from typing import Any
 
 
 def _message(name: str) -> str:
     return f"{name} is not implemented by the software NPU, though the real torch_npu may have it"
 
 
-def missing_attribute(module: str) -> Callable[[str], NoReturn]:
+def missing_attribute(module: str) -> Callable[[str], Any]:
     """A module-level `__getattr__`."""
 
-    def __getattr__(name: str) -> NoReturn:
+    def __getattr__(name: str) -> Any:
+        if name == "__path__":  # A from-import reaches _LastFinder only through a package.
+            return []
         raise AttributeError(_message(f"{module}.{name}"))
 
     return __getattr__

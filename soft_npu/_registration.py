@@ -16,7 +16,11 @@ from ._import_hooks import when_imported
 
 # Each of these modules has an `install`, which runs once torch's module is imported.
 _EXTENSIONS = {
-    "_recurrent": "torch",
+    "_composed": "torch",
+    "_optimizers": "torch.optim",
+    "_profiler": "torch.autograd.profiler",
+    "_printing": "torch._tensor_str",
+    "_opcheck": "torch.testing._internal.optests.generate_tests",
     "_hccl": "torch.distributed",
     "_dtensor": "torch.distributed.tensor",
     "_dynamo": "torch._dynamo.device_interface",

@@ -65,6 +65,8 @@ def is_initialized() -> bool:
 
 
 def current_device() -> int:
+    if torch.compiler.is_dynamo_compiling():
+        return torch.accelerator.current_device_index()  # Dynamo guards on this one.
     init()
     return _backend.call("current_device")
 
@@ -129,8 +131,9 @@ class device_of(device):
 
 
 def synchronize(device: _Device = None) -> None:
-    _existing_index(device)
-    init()
+    if not torch.compiler.is_dynamo_compiling():
+        _existing_index(device)
+        init()
 
 
 def get_device_properties(device: _Device = None) -> _DeviceProperties:

@@ -1,4 +1,5 @@
 // The backend is one translation unit, since parsing torch's headers is most of its build time.
+#include "adam.cpp"
 #include "allocators.cpp"
 #include "autocast.cpp"
 #include "devices.cpp"

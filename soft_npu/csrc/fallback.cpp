@@ -77,6 +77,9 @@ class Call {
 
 void run_on_host(const c10::OperatorHandle& op, torch::jit::Stack* stack) {
   const c10::FunctionSchema& schema = op.schema();
+  TORCH_CHECK_NOT_IMPLEMENTED(op.hasComputedKernelForDispatchKey(c10::DispatchKey::CPU),
+                              op.operator_name(), " is not implemented by the software NPU: ",
+                              "it has no kernel for npu, and none for the CPU");
   Call call(schema);
   const c10::Device device = call.move_to_host(top(stack, schema.arguments().size()));
   {

@@ -1,4 +1,4 @@
-// What soft_npu/_backend.py calls. Plain C and three operators need neither Python's headers nor
+// What soft_npu/_backend.py calls. Plain C and a few operators need neither Python's headers nor
 // pybind11, which would make the build half as long again.
 #include "devices.h"
 #include "generator.h"
@@ -44,6 +44,7 @@ void define_operators() {
           CppFunction::makeFromBoxedFunction<&push_view<device_view>>());
   ops.def("default_generator(int device) -> Generator",
           CppFunction::makeFromBoxedFunction<&push_default_generator>());
+  define_adam(ops);
 }
 
 }  // namespace

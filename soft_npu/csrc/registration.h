@@ -13,6 +13,7 @@ void register_thread_pool();
 void register_kernels();
 void register_fallback();  // After the kernels: it takes the operators that they left.
 void register_autocast();
+void define_adam(torch::Library& operators);
 
 // For kernels of namespace `name`, or with "_" for a fallback.
 inline torch::Library& new_library(const char* name, c10::DispatchKey key) {

@@ -1,11 +1,12 @@
 import copy
 
-import cann_ops_nn
 import pytest
 import torch
 import torch.nn.functional as F
 from torch import nn
 from torch._dynamo.testing import CompileCounterWithBackend
+
+import cann_ops_nn
 
 
 @pytest.fixture(autouse=True)
@@ -25,6 +26,7 @@ class Block(nn.Module):
         return cann_ops_nn.swiglu_group(self.up(self.norm(x))).tanh() + x
 
 
+@torch._dynamo.config.patch(error_on_recompile=True)
 def test_three_batch_sizes_make_one_graph_forward_and_backward():
     eager = Block().to("npu:1")
     model, counter = copy.deepcopy(eager), CompileCounterWithBackend("inductor")
@@ -52,6 +54,11 @@ def test_dropout_and_mutation_under_the_default_backend():
     assert torch.equal(step(x, calls), first) and not torch.equal(first, second)
     assert calls == 3 and first.unique().tolist() == [0, 2]
     assert torch.equal(torch.get_rng_state(), cpu_state)
+
+
+def test_indices_are_logical_in_a_transposed_tensor():
+    x = torch.randn(9, 20)
+    assert torch.compile(lambda x: x.t().argmax())(x.npu()).item() == x.t().argmax().item()
 
 
 @pytest.mark.parametrize(

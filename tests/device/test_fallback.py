@@ -212,5 +212,5 @@ def test_inference_mode():
 
 
 def test_sparse_tensors_are_refused():
-    with pytest.raises(NotImplementedError, match="[sS]parse"):
+    with pytest.raises(NotImplementedError, match=r"[sS]parse"):
         torch.eye(2).npu().to_sparse()

@@ -49,6 +49,12 @@ def test_only_a_plain_cast_to_float64_gives_float32():
         assert tensor.dtype == torch.float64
 
 
+def test_printing_shows_the_cpus_digits():
+    for values in ([1e-3, 1.0000001], [1e-30, 1e30], [0.5, 123.456]):
+        x = torch.tensor(values)
+        assert repr(x.npu()) == repr(x)[:-1] + ", device='npu:0')"
+
+
 def test_channels_last_is_refused():
     x = torch.ones(1, 2, 3, 4, device="npu")
     with pytest.raises(RuntimeError, match="memory_format"):

@@ -1,4 +1,5 @@
 import copy
+import functools
 import threading
 
 import pytest
@@ -25,11 +26,49 @@ def small_model():
 
 
 @pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16], ids=str)
-@pytest.mark.parametrize("name", ["AdamW", "Adam", "SGD", "RMSprop"])
-def test_default_optimizers_give_the_cpus_bits(name, dtype):
-    model, optimizer = small_model().to(dtype), getattr(torch.optim, name)
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [
+        ("AdamW", {}),
+        ("AdamW", {"lr": 0.1, "betas": (0.3, 0.8), "eps": 1e-3, "weight_decay": 0}),
+        ("AdamW", {"amsgrad": True}),
+        ("AdamW", {"maximize": True}),
+        ("AdamW", {"lr": torch.tensor(0.01)}),
+        ("Adam", {}),
+        ("Adam", {"weight_decay": 0.1}),
+        ("SGD", {"momentum": 0.9}),
+        ("RMSprop", {}),
+    ],
+    ids=str,
+)
+def test_default_optimizers_give_the_cpus_bits(name, options, dtype):
+    model = small_model().to(dtype)
+    optimizer = functools.partial(getattr(torch.optim, name), **options)
     got, expected = (trained(model, device, optimizer) for device in ("npu", "cpu"))
     torch.testing.assert_close(got, expected, rtol=0, atol=0)
+
+
+def test_adam_handles_odd_parameters_and_counts_as_a_write():
+    results = []
+    for device in ("npu", "cpu"):
+        base = torch.linspace(-1, 1, 12).to(device)
+        shapes = [base.clone().view(3, 4).t(), base[:0], base[5].clone(), base.half()]
+        groups = [{"params": [nn.Parameter(tensor)]} for tensor in shapes]
+        optimizer = torch.optim.AdamW(groups, eps=1e-3)
+        losses = [group["params"][0].square().sum() for group in groups]
+        sum(losses).backward(retain_graph=True)
+        optimizer.step()
+        with pytest.raises(RuntimeError, match="modified by an inplace operation"):
+            losses[-1].backward()
+        results.append([groups[i]["params"] for i in range(4)])
+    torch.testing.assert_close(*results, rtol=0, atol=0, check_device=False)
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+def test_torchscript_still_compiles_adam():
+    from torch.optim.adam import _single_tensor_adam
+
+    assert "addcdiv_" in torch.jit.script(_single_tensor_adam).code
 
 
 @pytest.mark.parametrize("option", ["foreach", "fused"])

@@ -103,7 +103,7 @@ def check_movement():
 def check_refusals():
     x = torch.ones(RANKS, dtype=torch.int32, device="npu")
     for op in (ReduceOp.BAND, ReduceOp.BOR, ReduceOp.BXOR):
-        with pytest.raises(RuntimeError, match="Cannot use ReduceOp.B.* with HCCL"):
+        with pytest.raises(RuntimeError, match=r"Cannot use ReduceOp.B.* with HCCL"):
             dist.all_reduce(x, op)
     with pytest.raises(RuntimeError, match="cpu"):
         dist.all_reduce(x.cpu())

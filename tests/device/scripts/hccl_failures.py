@@ -23,5 +23,5 @@ try:
 finally:
     os.kill(other, signal.SIGKILL)
     os.waitpid(other, 0)
-with pytest.raises(RuntimeError, match="by peer|Broken pipe|closed"):
+with pytest.raises(RuntimeError, match=r"by peer|Broken pipe|closed"):
     dist.all_reduce(x, dist.ReduceOp.AVG)

@@ -1,5 +1,6 @@
 import os
 import sys
+import warnings
 
 import pytest
 import torch
@@ -55,7 +56,10 @@ library = torch.library.Library("device_tests", "FRAGMENT")
 library.define("twice(Tensor x) -> Tensor")
 library.impl("twice", lambda x: x * 2, "PrivateUse1")
 y = torch.ops.device_tests.twice(x.clone().requires_grad_())
-with pytest.raises(RuntimeError, match="twice.* is not implemented"):
+with pytest.raises(RuntimeError, match=r"twice.* is not implemented"):
     y.sum().backward()
 
+with warnings.catch_warnings():
+    warnings.simplefilter("error")
+    print(x)
 assert x.double().dtype == x.double().dtype == torch.float32

@@ -1,0 +1,128 @@
+"""Operators that torch expects of an accelerator and has no CPU kernel for, made of their parts."""
+
+from __future__ import annotations
+
+import torch
+from torch import Tensor
+
+
+def _biased(gates: Tensor, bias: Tensor | None) -> Tensor:
+    return gates if bias is None else gates + bias
+
+
+def _lstm_cell(
+    from_input: Tensor,
+    from_hidden: Tensor,
+    cell: Tensor,
+    input_bias: Tensor | None = None,
+    hidden_bias: Tensor | None = None,
+) -> tuple[Tensor, Tensor, Tensor]:
+    gates = _biased(from_hidden, hidden_bias) + _biased(from_input, input_bias)
+    write, keep, candidate, read = gates.chunk(4, 1)
+    cell = keep.sigmoid() * cell + write.sigmoid() * candidate.tanh()
+    return read.sigmoid() * cell.tanh(), cell, gates.new_empty(0)
+
+
+def _gru_cell(
+    from_input: Tensor,
+    from_hidden: Tensor,
+    hidden: Tensor,
+    input_bias: Tensor | None = None,
+    hidden_bias: Tensor | None = None,
+) -> tuple[Tensor, Tensor]:
+    input_reset, input_keep, input_new = _biased(from_input, input_bias).chunk(3, 1)
+    hidden_reset, hidden_keep, hidden_new = _biased(from_hidden, hidden_bias).chunk(3, 1)
+    new = (input_new + (input_reset + hidden_reset).sigmoid() * hidden_new).tanh()
+    return (hidden - new) * (input_keep + hidden_keep).sigmoid() + new, hidden.new_empty(0)
+
+
+def _not_channels(x: Tensor) -> list[int]:
+    return [0, *range(2, x.dim())]
+
+
+def _per_channel(x: Tensor, values: Tensor) -> Tensor:
+    return values.view(-1, *[1] * (x.dim() - 2))
+
+
+def _widened(x: Tensor) -> Tensor:
+    return x.to(torch.promote_types(x.dtype, torch.float32))
+
+
+def _batch_norm_stats(x: Tensor, eps: float) -> tuple[Tensor, Tensor]:
+    variance, mean = torch.var_mean(_widened(x), _not_channels(x), correction=0)
+    return mean, (variance + eps).rsqrt()
+
+
+def _batch_norm_gather_stats_with_counts(
+    x: Tensor,
+    means: Tensor,
+    invstds: Tensor,
+    running_mean: Tensor | None,
+    running_var: Tensor | None,
+    momentum: float,
+    eps: float,
+    counts: Tensor,
+) -> tuple[Tensor, Tensor]:
+    counts = counts.to(means.dtype)
+    total = counts.sum()
+    shares = (counts / total)[:, None]
+    mean = (shares * means).sum(0)
+    variance = (shares * (invstds**-2 - eps + (means - mean) ** 2)).sum(0).clamp_(min=0)
+    for running, value in ((running_mean, mean), (running_var, variance * total / (total - 1))):
+        if running is not None:
+            running.lerp_(value.to(running.dtype), momentum)
+    return mean, (variance + eps).rsqrt()
+
+
+def _batch_norm_elemt(
+    x: Tensor, weight: Tensor | None, bias: Tensor | None, mean: Tensor, invstd: Tensor, eps: float
+) -> Tensor:
+    scale = invstd if weight is None else invstd * weight
+    y = (x - _per_channel(x, mean)) * _per_channel(x, scale)
+    return (y if bias is None else y + _per_channel(x, bias)).to(x.dtype)
+
+
+def _batch_norm_backward_reduce(
+    dy: Tensor, x: Tensor, mean: Tensor, invstd: Tensor, weight: Tensor | None, *needed: bool
+) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+    sum_dy = _widened(dy).sum(_not_channels(x))
+    sum_dy_xmu = (dy * (x - _per_channel(x, mean))).sum(_not_channels(x))
+    dtype = mean.dtype if weight is None else weight.dtype
+    return sum_dy, sum_dy_xmu, (sum_dy_xmu * invstd).to(dtype), sum_dy.to(dtype, copy=True)
+
+
+def _batch_norm_backward_elemt(
+    dy: Tensor,
+    x: Tensor,
+    mean: Tensor,
+    invstd: Tensor,
+    weight: Tensor | None,
+    sum_dy: Tensor,
+    sum_dy_xmu: Tensor,
+    counts: Tensor,
+) -> Tensor:
+    total = counts.sum()
+    through_variance = (x - _per_channel(x, mean)) * _per_channel(x, invstd**2 * sum_dy_xmu / total)
+    scale = invstd if weight is None else invstd * weight
+    dx = (dy - _per_channel(x, sum_dy / total) - through_variance) * _per_channel(x, scale)
+    return dx.to(x.dtype)
+
+
+_library = torch.library.Library("aten", "IMPL")
+
+
+def install() -> None:
+    # At the autograd key too, so that the gradients come from the parts.
+    for key in ("AutogradPrivateUse1", "PrivateUse1"):
+        _library.impl("_thnn_fused_lstm_cell", _lstm_cell, key)
+        _library.impl("_thnn_fused_gru_cell", _gru_cell, key)
+    for step_of_sync_batch_norm in (
+        _batch_norm_stats,
+        _batch_norm_gather_stats_with_counts,
+        _batch_norm_elemt,
+        _batch_norm_backward_reduce,
+        _batch_norm_backward_elemt,
+    ):
+        _library.impl(step_of_sync_batch_norm.__name__[1:], step_of_sync_batch_norm, "PrivateUse1")
+    # This answer keeps TransformerEncoder off its path for nested tensors, which npu lacks.
+    _library.impl("_nested_tensor_from_mask_left_aligned", lambda x, mask: False, "PrivateUse1")

@@ -1,0 +1,74 @@
+"""Makes optimisers with default options fast on npu, with the bits that they give on the CPU."""
+
+from __future__ import annotations
+
+import functools
+import sys
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from . import _backend
+
+_PLAIN_TYPES = (Tensor, torch.nn.Parameter)
+_NUMBERS = ("lr", "beta1", "beta2", "eps", "weight_decay")
+_VARIANTS = ("amsgrad", "maximize", "capturable", "differentiable", "has_complex")
+
+
+def _is_plain_adam(lists: tuple[Any, ...], options: dict[str, Any]) -> bool:
+    if len(lists) != 6 or not lists[0] or not lists[0][0].is_npu:
+        return False
+    return (
+        not torch.utils._python_dispatch.is_in_torch_dispatch_mode()
+        and options.get("grad_scale") is options.get("found_inf") is None
+        and not any(options.get(name) for name in _VARIANTS)
+        and all(isinstance(options.get(name), (int, float)) for name in _NUMBERS)
+        and bool(options.get("decoupled_weight_decay") or not options["weight_decay"])
+        and all(map(_are_alike, *lists[:4]))
+        and len({param.data_ptr() for param in lists[0]}) == len(lists[0])
+    )
+
+
+def _are_alike(param: Tensor, *others: Tensor) -> bool:
+    wanted = (param.device, param.dtype, param.shape)
+    return param.device.type == "npu" and all(
+        type(tensor) in _PLAIN_TYPES
+        and tensor.is_contiguous()
+        and (tensor.device, tensor.dtype, tensor.shape) == wanted
+        for tensor in (param, *others)
+    )
+
+
+def _adam_in_blocks(lists: tuple[Any, ...], options: dict[str, Any]) -> None:
+    params, grads, averages, squares, _, counters = lists
+    lr, beta1, beta2, eps, weight_decay = (options[name] for name in _NUMBERS)
+    steps = [counter.add_(1).item() for counter in counters]
+    _backend.call_operator(
+        "adam_step",
+        [params, grads, averages, squares],
+        [-lr / (1 - beta1**step) for step in steps],
+        [(1 - beta2**step) ** 0.5 for step in steps],
+        [1 - lr * weight_decay, beta1, beta2, eps],
+    )
+    torch.autograd.graph.increment_version([*params, *averages, *squares])
+
+
+def install() -> None:
+    # foreach only loops here, and holds a temporary for every parameter at once.
+    base: Any = sys.modules["torch.optim.optimizer"]
+    devices = [name for name in base._get_foreach_kernels_supported_devices() if name != "npu"]
+    base._get_foreach_kernels_supported_devices = lambda: devices
+
+    adam: Any = sys.modules["torch.optim.adam"]
+    original = adam._single_tensor_adam
+
+    @functools.wraps(original)
+    def single_tensor_adam(*lists: Any, **options: Any) -> None:
+        if not torch.compiler.is_compiling() and _is_plain_adam(lists, options):
+            _adam_in_blocks(lists, options)
+        else:
+            original(*lists, **options)
+
+    vars(single_tensor_adam)["__prepare_scriptable__"] = lambda: original
+    adam._single_tensor_adam = single_tensor_adam

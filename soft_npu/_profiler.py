@@ -1,0 +1,20 @@
+"""Fills the NPU columns of torch's profiler, which has no tracer for this device."""
+
+from __future__ import annotations
+
+import functools
+from typing import Any
+
+from torch.autograd import ProfilerState, profiler
+
+
+def install() -> None:
+    original = profiler.profile.__init__
+
+    @functools.wraps(original)
+    def initialize(profile: Any, *args: Any, **kwargs: Any) -> None:
+        original(profile, *args, **kwargs)
+        if getattr(profile, "use_device", None) == "npu":  # Times come from csrc/hooks.cpp.
+            profile.profiler_kind = ProfilerState.KINETO_PRIVATEUSE1_FALLBACK
+
+    profiler.profile.__init__ = initialize  # type: ignore[method-assign]
