@@ -1,0 +1,99 @@
+"""Compares npu with the CPU on PyTorch's OpInfo samples, in float32, forward and backward.
+
+Prints each operator that differs, and fails if fewer than 99% match. Needs `expecttest`.
+"""
+
+import argparse
+import itertools
+import sys
+import warnings
+
+import torch
+import torch_npu  # noqa: F401
+from torch.testing._internal.common_methods_invocations import op_db
+from torch.utils._pytree import tree_leaves, tree_map
+
+# The values of their results are unspecified.
+UNINITIALISED = ("empty", "new_empty")
+
+
+def copy_to(device, value):
+    """Keeps a tensor's strides, and its place in its storage."""
+    if not isinstance(value, torch.Tensor):
+        return value
+    if value.layout != torch.strided:
+        return value.detach().to(device).requires_grad_(value.requires_grad)
+    plain = value.detach().resolve_conj().resolve_neg()
+    storage = plain.new_empty(0).set_(plain.untyped_storage()).to(device, copy=True)
+    copy = storage.as_strided(plain.shape, plain.stride(), plain.storage_offset())
+    return copy.detach().requires_grad_(value.requires_grad)
+
+
+def tensors(tree):
+    return [leaf for leaf in tree_leaves(tree) if isinstance(leaf, torch.Tensor)]
+
+
+def evaluate(op, sample, device):
+    args, kwargs = tree_map(
+        lambda value: copy_to(device, value),
+        ((sample.input, *sample.args), sample.kwargs),
+        is_leaf=lambda value: isinstance(value, torch.Size),
+    )
+    if "device" in kwargs:
+        kwargs["device"] = device
+    torch.manual_seed(0)
+    with torch.device(device) if op.is_factory_function else warnings.catch_warnings():
+        result = op(*args, **kwargs)
+    if op.name.startswith(UNINITIALISED):
+        return [result.shape, result.stride()]
+    inputs = [tensor for tensor in tensors((args, kwargs)) if tensor.requires_grad]
+    outputs = [t for t in tensors(sample.output_process_fn_grad(result)) if t.requires_grad]
+    gradients = []
+    if inputs and outputs:
+        noise = torch.Generator().manual_seed(1)
+        weights = [
+            torch.randn(t.shape, dtype=t.dtype, generator=noise).to(t.device) for t in outputs
+        ]
+        gradients = torch.autograd.grad(outputs, inputs, weights, allow_unused=True)
+    return [*tree_leaves(result), *gradients]
+
+
+def compare(op, limit):
+    """How many samples match, and why the first one that does not match fails."""
+    differentiable = op.supports_autograd and torch.float32 in op.supported_backward_dtypes("cpu")
+    samples = op.sample_inputs("cpu", torch.float32, requires_grad=differentiable)
+    matched = 0
+    for sample in itertools.islice(samples, limit):
+        try:
+            expected = evaluate(op, sample, "cpu")
+        except Exception:  # The CPU gives no answer to compare with.
+            continue
+        try:
+            got = evaluate(op, sample, "npu")
+            torch.testing.assert_close(got, expected, equal_nan=True, check_device=False)
+        except Exception as error:
+            return matched, " ".join(str(error).split())[:140]
+        matched += 1
+    return matched, None
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", help="only these operators")
+    parser.add_argument("--samples", type=int, help="at most this many for each; default all")
+    options = parser.parse_args()
+    warnings.simplefilter("ignore")
+    tried = failed = samples = 0
+    for op in op_db:
+        if op.supports_dtype(torch.float32, "cpu") and op.name in (options.names or [op.name]):
+            matched, failure = compare(op, options.samples)
+            tried, samples = tried + bool(matched or failure), samples + matched
+            if failure:
+                failed += 1
+                print(f"{op.full_name}: {failure}", flush=True)
+    print(f"{tried - failed} of {tried} operators match; {samples} samples matched")
+    return int(tried == 0 or failed > tried / 100)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
