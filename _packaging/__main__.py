@@ -5,14 +5,12 @@ from __future__ import annotations
 import argparse
 import os
 import sys
-import tempfile
-from pathlib import Path
 
 from cann_toolkit import _paths
 from cann_toolkit._jit._tools import find_compiler, missing_compiler
 
 from . import UsageError, environment, kernels, outputs
-from .selection import Selection, environment_for
+from .selection import Selection
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -53,53 +51,18 @@ def main(words: list[str]) -> None:
 
     python = environment.python_for_running() if running else environment.python_for_building()
     if options.torch_extension:
-        _build_wheel(python, selection, options.ops)
+        with environment.built_wheel(python, selection, options.ops) as wheel:
+            outputs.publish_wheel(wheel, selection)
     elif running:
         environment.run(python, "-m", "_packaging")
-        (_test if options.test else _run_example)(python, passed_on)
+        program = ["-m", "_packaging.testing"] if options.test else ["examples/train.py"]
+        os.execv(python, [python, *program, *passed_on])
     elif python != sys.executable:
         os.execv(python, [python, "-m", "_packaging", *words])
     elif options.pkg:
         outputs.publish_kernel_package(selection)
     else:
         kernels.install(selection.folders, _paths.home())
-
-
-def _build_wheel(python: str, selection: Selection, ops: str | None) -> None:
-    with tempfile.TemporaryDirectory() as scratch:
-        outputs.publish_wheel(_wheel_in(scratch, python, selection, ops), selection)
-
-
-def _wheel_in(folder: str, python: str, selection: Selection, ops: str | None) -> Path:
-    command = [python, "-m", "build", "--wheel", "--no-isolation", "--outdir", folder]
-    environment.run(*command, env=environment_for(ops, selection))
-    return next(Path(folder).glob("*.whl"))
-
-
-def _run_example(python: str, arguments: list[str]) -> None:
-    os.execv(python, [python, "examples/train.py", *arguments])
-
-
-def _test(python: str, arguments: list[str]) -> None:
-    _install_experimental(python)
-    environment.run(python, "-m", "cann_cli", "build")
-    workers = [] if arguments else ["--numprocesses=auto", "--dist=loadfile"]
-    os.execv(python, [python, "-m", "pytest", *workers, *arguments])
-
-
-def _install_experimental(python: str) -> None:
-    """As a vendor wheel, so that their tests run with the rest."""
-    folders = Selection.parse(None, None, experimental=True).folders
-    ops = ",".join(
-        name
-        for folder, operators in folders.items()
-        if folder.experimental
-        for name in (folder.name, *operators)
-    )
-    if ops:
-        with tempfile.TemporaryDirectory() as scratch:
-            wheel = _wheel_in(scratch, python, Selection.parse(ops, "experimental", True), ops)
-            environment.run(python, "-m", "pip", "install", "--quiet", "--no-index", str(wheel))
 
 
 if __name__ == "__main__":

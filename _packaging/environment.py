@@ -7,8 +7,13 @@ import os
 import re
 import subprocess
 import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
 
 from . import TREE, UsageError
+from .selection import Selection, environment_for
 
 VENV = TREE / ".venv"
 _VENV_PYTHON = str(VENV / "bin" / "python")
@@ -36,6 +41,14 @@ def run(*command: str, env: dict[str, str] | None = None) -> None:
     status = subprocess.run(command, cwd=TREE, env=env).returncode
     if status != 0:
         raise UsageError(f"`{' '.join(command)}` failed with status {status}")
+
+
+@contextmanager
+def built_wheel(python: str, selection: Selection, ops: str | None) -> Iterator[Path]:
+    with tempfile.TemporaryDirectory() as folder:
+        command = [python, "-m", "build", "--wheel", "--no-isolation", "--outdir", folder]
+        run(*command, env=environment_for(ops, selection))
+        yield next(Path(folder).glob("*.whl"))
 
 
 def _version(package: str) -> tuple[int, ...]:

@@ -18,6 +18,7 @@ from . import TREE, UsageError, notice
 from .sources import api_headers, cpu_sources, has_ascend_c, left_out
 
 _BUILD = TREE / "build" / "kernels"
+_OWN_HEADERS = TREE / "cann_toolkit/include/aclnnop"
 
 
 def install(folders: Iterable[OperatorFolder], prefix: Path, vendor: bool = False) -> None:
@@ -33,8 +34,12 @@ def install(folders: Iterable[OperatorFolder], prefix: Path, vendor: bool = Fals
             _cmake_install(folders, prefix, vendor)
     headers = prefix / "include" / "aclnnop"
     headers.mkdir(parents=True, exist_ok=True)
-    for header in (path for folder in folders for path in api_headers(folder)):
+    wanted = {path.name: path for folder in folders for path in api_headers(folder)}
+    for header in wanted.values():
         shutil.copy2(header, headers)
+    for header in headers.glob("*.h"):  # Those of operators that have since been removed.
+        if header.name not in wanted and not (_OWN_HEADERS / header.name).exists():
+            header.unlink()
 
 
 def _cmake_install(folders: list[OperatorFolder], prefix: Path, vendor: bool) -> None:

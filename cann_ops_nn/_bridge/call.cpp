@@ -211,9 +211,12 @@ void Call::finish(aclnnStatus planned, uint64_t workspace_size, aclOpExecutor* e
   check_status(planned, "GetWorkspaceSize");
   Tensor workspace;
   if (workspace_size > 0) {
-    own<aclDestroyAclOpExecutor>(executor);
-    workspace = empty_on({kNpu, device_}, static_cast<int64_t>(workspace_size), at::kByte);
-    owned_.pop_back();  // The second phase frees it.
+    try {
+      workspace = empty_on({kNpu, device_}, static_cast<int64_t>(workspace_size), at::kByte);
+    } catch (...) {
+      aclDestroyAclOpExecutor(executor);  // The second phase would have freed it.
+      throw;
+    }
   }
   using Launch = aclnnStatus (*)(void*, uint64_t, aclOpExecutor*, aclrtStream);
   void* memory = workspace.defined() ? workspace.data_ptr() : nullptr;

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-import importlib
+import importlib.metadata
 import os
 import shlex
 import shutil
 import sys
+from contextlib import suppress
 from dataclasses import dataclass
 
 from ._errors import BuildError
@@ -58,10 +59,11 @@ def _identify(word: str) -> bytes:
 def find_ninja() -> str | None:
     """The one that pip installed comes first: it is there without activating the environment."""
     folders = [os.path.dirname(sys.executable), *os.get_exec_path()]
-    try:
-        folders.insert(0, importlib.import_module("ninja").BIN_DIR)
-    except (ImportError, AttributeError):
-        folders.append(os.path.expanduser("~/.local/bin"))
+    with suppress(importlib.metadata.PackageNotFoundError):
+        files = importlib.metadata.files("ninja") or []
+        folders[:0] = [
+            os.path.dirname(str(file.locate())) for file in files if file.name == "ninja"
+        ]
     found = shutil.which("ninja", path=os.pathsep.join(filter(None, folders)))
     return os.path.abspath(found) if found else None
 

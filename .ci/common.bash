@@ -1,0 +1,11 @@
+# Sourced by the scripts of this folder.
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+
+export CANN_WERROR=1
+export TORCH_EXTENSIONS_DIR=$PWD/build/jit
+export PIP_DISABLE_PIP_VERSION_CHECK=1
+# Test processes run side by side, so an idle OpenMP thread must not spin.
+export OMP_WAIT_POLICY=PASSIVE
+
+step() { printf '\n== %s (at %d s)\n' "$1" "$SECONDS"; }

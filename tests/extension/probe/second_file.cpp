@@ -1,0 +1,12 @@
+// Shows that two files of one wrapper can include the header, and that no declaration is needed.
+#include "op_plugin/utils/op_api_common.h"
+
+namespace cann_ops_nn {
+
+at::Tensor absent(const at::Tensor& x) {
+  TORCH_CHECK(GetOpApiFuncAddr("aclnnProbe") && !GetOpApiFuncAddr("aclnnAbsent"));
+  EXEC_NPU_CMD_EXT(aclnnAbsent, StorageShapeTensor{x}, std::nullopt, std::vector<double>{1.0}, 1);
+  return x;
+}
+
+}  // namespace cann_ops_nn

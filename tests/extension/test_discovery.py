@@ -1,0 +1,145 @@
+"""Vendors, torchair and a real torch_npu, as small pure-Python packages on the path."""
+
+import os
+import subprocess
+import sys
+import textwrap
+
+import pytest
+
+FOLDER = """
+import torch, torch_npu
+from torch.library import impl
+from cann_ops_nn.op_builder import OpBuilder, get_as_library
+
+class Builder(OpBuilder):
+    def sources(self):
+        return []
+    def schema(self):
+        return "{name}(Tensor x, *, int shift=0) -> Tensor"
+    def register_meta(self):
+        impl(get_as_library(), self.name, "Meta")(lambda x, shift=0: x.new_empty({value}))
+
+Builder("{name}")._ensure_initialized()
+
+@impl(get_as_library(), "{name}", "PrivateUse1")
+def {name}(tensor, shift=0):
+    return torch.full_like(tensor, {value} + shift)
+
+torch.library.register_autograd(
+    "cann_ops_nn::{name}", lambda ctx, grad: grad * {value}, lib=get_as_library()
+)
+{after}
+"""
+
+
+def write(path, text=""):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(textwrap.dedent(text))
+
+
+@pytest.fixture
+def site(tmp_path):
+    return tmp_path
+
+
+def add_vendor(site, vendor, name, value, after=""):
+    package = f"cann_ops_nn_{vendor}"
+    write(site / package / "__init__.py")
+    write(
+        site / package / f"ops/activation/{name}/__init__.py",
+        FOLDER.format(name=name, value=value, after=after),
+    )
+    write(site / f"{package}-1.dist-info/METADATA", f"Name: {package}\nVersion: 1\n")
+    write(
+        site / f"{package}-1.dist-info/entry_points.txt",
+        f"[cann_ops_nn.ops]\n{name} = {package}.ops.activation.{name}\n",
+    )
+
+
+def run(site, code, **variables):
+    result = subprocess.run(
+        [sys.executable, "-c", textwrap.dedent(code)],
+        env={**os.environ, "PYTHONPATH": str(site), **variables},
+        capture_output=True,
+        text=True,
+    )
+    assert result.returncode == 0, result.stderr
+    return result.stderr
+
+
+def everything_is_from(value):
+    return f"""
+        import torch, cann_ops_nn
+        x = torch.ones(1, 2).npu().requires_grad_()
+        for owner in cann_ops_nn, cann_ops_nn.ops, torch.ops.cann_ops_nn:
+            y = owner.swiglu_group(x)
+            assert y[0, 0] == torch.autograd.grad(y.sum(), x)[0][0, 0] == {value}
+            assert owner.swiglu_group(x.to("meta")).shape == ({value},)
+        assert cann_ops_nn.swiglu_group_backward(x[:, :1], x)[0].shape == (1, 2)
+    """
+
+
+def test_the_first_vendor_by_name_that_loads_wins(site):
+    add_vendor(site, "c", "swiglu_group", 3)
+    add_vendor(site, "b", "swiglu_group", 2)
+    add_vendor(site, "a", "swiglu_group", 1, after="import a_missing_module")
+    add_vendor(site, "d", "brand_new", 4, after="1 / 0")
+    losers_change_nothing = """
+        import cann_ops_nn_c.ops.activation.swiglu_group, cann_ops_nn.ops.activation.swiglu_group
+        assert cann_ops_nn.ops.swiglu_group(x, 10)[0, 0] == 12
+        assert cann_ops_nn.ops.swiglu_group(tensor=x)[0, 0] == 2
+        assert not hasattr(torch.ops.cann_ops_nn, "brand_new")
+        try:
+            cann_ops_nn.ops.swiglu_group(x.cpu())
+        except RuntimeError as error:
+            assert str(error).startswith("swiglu_group: x is on cpu"), error
+        else:
+            assert False
+    """
+    warnings = run(site, everything_is_from(2) + losers_change_nothing)
+    assert "cann_ops_nn_a failed to load swiglu_group: ModuleNotFoundError" in warnings
+    assert "cann_ops_nn_d failed to load brand_new: ZeroDivisionError" in warnings
+    assert "cann_ops_nn_b and cann_ops_nn_c each override swiglu_group" in warnings
+
+
+def test_the_setting_chooses_even_if_a_folder_is_imported_first(site):
+    add_vendor(site, "a", "swiglu_group", 1)
+    add_vendor(site, "b", "swiglu_group", 2)
+    first = "\n        import cann_ops_nn_b.ops.activation.swiglu_group"
+    assert "override" not in run(site, first + everything_is_from(2), CANN_OPS_NN_VENDORS="b")
+
+
+def test_the_converter_is_registered_with_torchair(site):
+    write(site / "torchair/ge.py", "class attr: Float = float")
+    write(
+        site / "torchair/_ge_concrete_graph/compat_ir.py",
+        "from unittest.mock import Mock\nIrDef, ge_op = Mock(), dict",
+    )
+    write(
+        site / "torchair/_ge_concrete_graph/fx2ge_converter.py",
+        """
+        converters = {}
+        register_fx_node_ge_converter = lambda op: lambda f: converters.setdefault(op, f)
+        """,
+    )
+    code = """
+        import cann_ops_nn
+        from torchair._ge_concrete_graph.fx2ge_converter import converters
+        node = converters[cann_ops_nn.swiglu_group.default]("x", None, "counts", clamp_limit=2)
+        assert node["op_type"] == "SwigluGroup" and node["attrs"] == {"clamp_limit": 2.0}
+        assert node["inputs"] == {"x": "x", "group_index": "counts"}
+    """
+    run(site, code)
+
+
+def test_beside_a_real_torch_npu_nothing_of_the_software_npu_loads(site):
+    write(site / "torch_npu/__init__.py", "__version__ = '2.0'")
+    code = """
+        import sys, torch, cann_ops_nn
+        assert cann_ops_nn.swiglu_group(torch.ones(2, 4, device="meta")).shape == (2, 2)
+        assert not hasattr(torch.ops.npu, "npu_rms_norm")
+        assert "soft_npu._backend" not in sys.modules
+        assert "libsoft_npu_core" not in open("/proc/self/maps").read()
+    """
+    assert "failed to load" not in run(site, code)

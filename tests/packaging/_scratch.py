@@ -1,0 +1,64 @@
+"""A small copy of the project, and environments to install it in."""
+
+import os
+import shutil
+import subprocess
+import sys
+import sysconfig
+import venv
+from pathlib import Path
+
+from cann_toolkit._folders import find_folders
+from cann_toolkit._jit._tools import find_ninja
+
+ROOT = Path(__file__).parents[2]
+KEPT_OPERATORS = ("swiglu_group", "swiglu_group_grad")
+KERNEL = "cann_toolkit/kernels/swiglu.cpp"
+_OURS = ("cann_", "soft_npu", "__editable__", "__pycache__")
+
+
+def copy_project(target, operators=KEPT_OPERATORS):
+    dropped = {folder.path for folder in find_folders(ROOT) if folder.name not in operators}
+
+    def ignore(folder, names):
+        junk = shutil.ignore_patterns(".*", "__pycache__", "build", "build_out", "dist")
+        return [*junk(folder, names), *(name for name in names if Path(folder, name) in dropped)]
+
+    return shutil.copytree(ROOT, target, ignore=ignore)
+
+
+class Environment:
+    """A virtual environment with every package of this one but ours, and no index."""
+
+    def __init__(self, root):
+        self.root = root
+        venv.create(root, symlinks=True)
+        self.site = root / f"lib/python{sysconfig.get_python_version()}/site-packages"
+        sites = [Path(folder) for folder in sys.path if folder.endswith("-packages")]
+        for path in (path for folder in sites for path in folder.glob("*")):
+            link = self.site / path.name
+            if not (path.name.startswith(_OURS) or path.suffix == ".pth" or link.exists()):
+                link.symlink_to(path.resolve())
+        (root / "bin/ninja").symlink_to(find_ninja())
+        (root / "bin/pip").write_text('#!/bin/sh\nexec python -m pip "$@"\n')
+        (root / "bin/pip").chmod(0o755)
+
+    def run(self, script, cwd=None, check=True):
+        """Run shell commands. Returns their output, both streams together."""
+        variables = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+        variables.update(PATH=f"{self.root}/bin:{os.environ['PATH']}", PIP_NO_INDEX="1")
+        variables.update(PIP_DISABLE_PIP_VERSION_CHECK="1", PYTEST_ADDOPTS="")
+        result = subprocess.run(
+            ["bash", "-euc", script],
+            cwd=cwd or self.root,
+            env=variables,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+        )
+        assert (result.returncode == 0) == check, result.stdout
+        return result.stdout
+
+    def python(self, code, before="", check=True):
+        (self.root / "script.py").write_text(code)
+        return self.run(f"{before}\npython script.py", check=check)

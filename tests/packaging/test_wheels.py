@@ -1,0 +1,188 @@
+"""Real wheels and kernel packages, built in a small copy of the project and installed."""
+
+import re
+import shutil
+import tarfile
+import zipfile
+
+import pytest
+
+from cann_toolkit._folders import find_folders
+from tests.packaging._scratch import KERNEL, ROOT, Environment, copy_project
+
+EXPERIMENT = """
+from cann_ops_nn._builtin import Folder
+@Folder(__name__).operator("trial(Tensor x) -> Tensor")
+def trial(x):
+    return x.new_empty(5)
+"""
+# Prints the forward's result and gradient over those of the plain formula.
+RATIOS = """
+import torch, cann_ops_nn
+x = torch.tensor([[1.0, 2.0]]).npu().requires_grad_()
+plain = torch.nn.functional.silu(x[0, 0]) * x[0, 1]
+for owner in cann_ops_nn, cann_ops_nn.ops, torch.ops.cann_ops_nn:
+    y = owner.swiglu_group(x).sum()
+    grads = [torch.autograd.grad(value, x, retain_graph=True)[0][0, 0] for value in (y, plain)]
+    print(f"ratios {y / plain:.2f} {grads[0] / grads[1]:.2f}")
+"""
+
+
+def ratios(environment, first="", before=""):
+    output = environment.python(first + RATIOS, before)
+    (found,) = set(re.findall("ratios (.*)", output))
+    return found
+
+
+def files_of(wheel):
+    with zipfile.ZipFile(wheel) as archive:
+        return set(archive.namelist())
+
+
+def sources_of(tree):
+    outputs = {"build", "build_out", "dist", "__pycache__"}
+    return {path for path in tree.rglob("*") if not outputs & set(path.relative_to(tree).parts)}
+
+
+@pytest.fixture(scope="module")
+def built(tmp_path_factory):
+    """After a full, a two-operator and an experimental build, and two with a changed kernel."""
+    root = tmp_path_factory.mktemp("wheels")
+    tree, environment = copy_project(root / "clone"), Environment(root / "venv")
+    trial = tree / "experimental/activation/trial/torch_extension/trial.py"
+    trial.parent.mkdir(parents=True)
+    trial.write_text(EXPERIMENT)
+    sources = sources_of(tree)
+    output = environment.run("bash build.sh --torch_extension --vendor_name=unused", tree)
+    assert "--vendor_name (TORCH_EXTENSION_VENDOR) has no effect" in output
+    environment.run(
+        "bash build.sh --torch_extension '--ops=swiglu_group, swiglu_group_grad,'", tree
+    )
+    environment.run("bash build.sh --torch_extension --experimental", tree)
+    kernel = (tree / KERNEL).read_text()
+    doubled = kernel.replace("(row) : 1.0f", "(row) : 2.0f")
+    assert kernel.count("(row) : 1.0f") == 2  # The default weight, forward and backward.
+    (tree / KERNEL).write_text(doubled)
+    environment.run("bash build.sh --torch_extension --ops=swiglu_group", tree)
+    environment.run("bash build.sh --pkg --ops=swiglu_group --vendor_name=v", tree)
+    assert sources_of(tree) == sources
+    return tree, environment
+
+
+@pytest.fixture
+def installed(built, tmp_path):
+    environment = Environment(tmp_path / "venv")
+    environment.run("pip install --no-compile dist/cann_ops_nn-*.whl", built[0])
+    return environment
+
+
+def test_each_wheel_holds_only_its_own(built):
+    tree, _ = built
+    wheels = sorted(path.relative_to(tree / "dist") for path in tree.glob("dist/**/*.whl"))
+    copies = tree.glob("build_out/**/*.whl")
+    assert wheels == sorted(path.relative_to(tree / "build_out") for path in copies)
+    full, vendor, experimental = (files_of(tree / "dist" / wheel) for wheel in wheels)
+    assert re.fullmatch(r"experimental/cann_ops_nn-.*\+experimental-py3-none-.*", str(wheels[2]))
+    assert "cann_ops_nn/csrc/activation/swiglu_group.cpp" in full
+    assert "cann_ops_nn/ops/activation/swiglu_group/graph_convert_swiglu_group.py" in full
+    assert not [name for name in full if re.search("trial|/tests/|^torch_npu|_packaging", name)]
+    assert all(name.startswith("cann_ops_nn_custom") and "grad" not in name for name in vendor)
+    assert "cann_ops_nn/ops/activation/trial/trial.py" in experimental
+    assert not [name for name in experimental if "swiglu_group" in name]
+
+
+def test_a_vendor_wheel_overrides_until_it_is_uninstalled(built, installed):
+    installed.run("pip install dist/cann_ops_nn-*.whl dist/cann_ops_nn_custom-*.whl", built[0])
+    first = "import cann_ops_nn_custom.ops.activation.swiglu_group\n"
+    assert ratios(installed, first) == "2.00 1.00"
+    status = installed.run("cann-ops-nn status")
+    assert re.search(r"swiglu_group +cann_ops_nn_custom +built +\S+/libcust_opapi.so", status)
+    assert re.search(r"swiglu_group_backward +cann_ops_nn +built +\S+/libopapi_nn.so", status)
+    assert ratios(installed, before="export CANN_OPS_NN_VENDORS=cann_ops_nn") == "1.00 1.00"
+    installed.run("pip uninstall --yes cann-ops-nn-custom")
+    assert ratios(installed, "import torch_npu\n") == "1.00 1.00"
+
+
+def test_a_kernel_package_overrides_wherever_it_is_installed(built, installed, tmp_path):
+    moved = shutil.copytree(built[0] / "build_out/vendors/v_nn", tmp_path / "moved here")
+    installed.run(f"bash '{moved}/install.sh' --install-path='{tmp_path}/o p p'")
+    shutil.rmtree(moved)
+    vendor = tmp_path / "o p p/vendors/v_nn"
+    assert ratios(installed, before=f"source '{vendor}/bin/set_env.bash'") == "2.00 1.00"
+    show = 'echo "$ASCEND_CUSTOM_OPP_PATH|$LD_LIBRARY_PATH"'
+    unset = "unset ASCEND_CUSTOM_OPP_PATH; LD_LIBRARY_PATH="
+    output = installed.run(f"{unset}; source '{vendor}/set_env.bash'; {show}")
+    assert output == f"{vendor}|{vendor}/op_api/lib\n"
+    assert (vendor / "op_api/include/aclnnop/aclnn_swiglu_group.h").is_file()
+
+
+def test_an_experimental_operator_says_how_to_get_it_and_that_works(built, installed, tmp_path):
+    code = "import torch, cann_ops_nn; print(cann_ops_nn.trial(torch.ones(1).to('meta')).shape)"
+    assert "--experimental --ops=trial" in installed.python(code, check=False)
+    settings = (
+        "TORCH_EXTENSION_EXPERIMENTAL=TRUE TORCH_EXTENSION_OPS=trial TORCH_EXTENSION_VENDOR=x"
+    )
+    installed.run(f"{settings} python3 -m build --wheel -n -o {tmp_path}", built[0])
+    installed.run(f"pip install {tmp_path}/cann_ops_nn_x-*.whl")
+    assert "torch.Size([5])" in installed.python(code)
+
+
+def test_a_vendor_wheel_alone_says_what_is_missing(built, tmp_path):
+    environment = Environment(tmp_path / "venv")
+    environment.run("pip install dist/cann_ops_nn_custom-*.whl", built[0])
+    output = environment.python("import cann_ops_nn_custom", check=False)
+    assert "needs the full cann_ops_nn package" in output
+
+
+def test_a_vendors_version_follows_its_contents(built):
+    tree, environment = built
+    version = "TORCH_EXTENSION_OPS=swiglu_group python setup.py --version 2>/dev/null"
+    before = environment.run(version, tree).strip()
+    assert list(tree.glob(f"dist/cann_ops_nn_custom-{before}-*.whl"))
+    notes = tree / "activation/swiglu_group/torch_extension/notes.txt"
+    notes.touch()
+    assert environment.run(version, tree).strip() != before
+    notes.unlink()
+
+
+def test_installing_and_removing_never_touches_a_real_torch_npu(built, tmp_path):
+    environment = Environment(tmp_path / "venv")
+    real = environment.site / "torch_npu/__init__.py"
+    real.parent.mkdir()
+    real.write_text("print('real')")
+    environment.run("pip install --no-compile dist/cann_ops_nn-*.whl", built[0])
+    assert environment.python("import torch_npu") == "real\n"
+    environment.run("pip uninstall --yes cann-ops-nn")
+    assert environment.python("import torch_npu") == "real\n"
+
+
+def test_the_sdist_holds_every_source(built, tmp_path):
+    tree, environment = built
+    environment.run(f"python -m build --sdist -n -o {tmp_path}", tree)
+    with tarfile.open(next(tmp_path.glob("*.tar.gz"))) as archive:
+        packed = {member.name.partition("/")[2] for member in archive if member.isfile()}
+    sources = {str(path.relative_to(tree)) for path in sources_of(tree) if path.is_file()}
+    assert packed - {"PKG-INFO", "setup.cfg"} == sources
+
+
+@pytest.mark.full
+def test_pip_installs_the_whole_project_from_git_with_no_torch_in_the_build(tmp_path):
+    everything = [folder.name for folder in find_folders(ROOT)]
+    tree, environment = copy_project(tmp_path / "clone", everything), Environment(tmp_path / "venv")
+    commit = "git -c user.name=test -c user.email=test@example.com commit -qm all"
+    environment.run(f"git init -q && git add -A && {commit}", tree)
+    environment.run(f"PIP_NO_INDEX=0 pip install --no-deps git+file://{tree}")
+    assert ratios(environment) == "1.00 1.00"
+    assert "none:" not in environment.run("cann-ops-nn status")
+
+
+@pytest.mark.full
+def test_every_folder_links_as_a_package_of_its_own(tmp_path):
+    folders = [folder for folder in find_folders(ROOT) if any(folder.path.glob("op_api/*.cpp"))]
+    tree = copy_project(tmp_path / "clone", [folder.name for folder in folders])
+    environment = Environment(tmp_path / "venv")
+    for folder in folders:
+        flag = "--experimental" if folder.experimental else ""
+        environment.run(f"bash build.sh --pkg {flag} --ops={folder.name}", tree)
+        headers = (tree / "build_out/vendors/custom_nn/op_api/include").glob("*.h")
+        assert {h.name for h in headers} == {h.name for h in folder.path.glob("op_api/aclnn_*.h")}
