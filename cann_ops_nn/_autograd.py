@@ -6,22 +6,34 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from itertools import zip_longest
+from typing import Any, Optional
 
 import torch
 from torch import Tensor
+
+Refusal = Callable[[dict[str, Any]], Optional[str]]
 
 
 class Formula:
     """An operator's gradient.
 
     The function's positional parameters take the gradients of the operator's first results (None
-    for an unused one); the other results are not differentiable. Its keyword-only parameters name
-    what it needs, and only that is saved: arguments of the schema, names from `results`, and
-    `needs_grad`, the names of the arguments that want a gradient. It returns gradients by name.
+    for an unused one). Later results are not differentiable, nor one whose parameter starts with
+    `_`. Its keyword-only parameters name what it needs, and only that is saved: arguments of the
+    schema, names from `results`, and `needs_grad`, the names of the arguments that want a
+    gradient. It returns gradients by name.
+
+    `refuse` gets the arguments of a call that wants a gradient, and returns why it has none, if so.
     """
 
-    def __init__(self, overload: Any, function: Callable[..., Any], results: Sequence[str]) -> None:
+    def __init__(
+        self,
+        overload: Any,
+        function: Callable[..., Any],
+        results: Sequence[str],
+        refuse: Refusal | None,
+    ) -> None:
         arguments = overload._schema.arguments
         code = function.__code__
         wanted = code.co_varnames[code.co_argcount : code.co_argcount + code.co_kwonlyargcount]
@@ -31,7 +43,8 @@ class Formula:
         self._defaults = {argument.name: argument.default_value for argument in arguments}
         self._keywords = [argument.name for argument in arguments if argument.kwarg_only]
         self._positional = len(arguments) - len(self._keywords)
-        self._differentiable = code.co_argcount
+        self._refuse = refuse
+        self._grad_names = code.co_varnames[: code.co_argcount]
         self._wants_needs_grad = "needs_grad" in wanted
         known = [*self._defaults, *results]
         self._saved = {name: known.index(name) for name in wanted if name != "needs_grad"}
@@ -43,6 +56,8 @@ class Formula:
         # The dispatcher leaves out arguments that have their default values.
         values = tuple({**self._defaults, **dict(zip(self._defaults, args)), **kwargs}.values())
         tracked = torch.is_grad_enabled() and torch._C._any_requires_grad(*values)
+        if tracked and self._refuse and (why := self._refuse(dict(zip(self._defaults, values)))):
+            raise RuntimeError(f"{self._name}: {why}")
         # In forward mode the node raises, where going round it would lose the tangent.
         if tracked or torch.autograd.forward_ad._current_level >= 0:
             return self._node.apply(keyset, *values)
@@ -63,12 +78,13 @@ class Formula:
         ctx.save_for_backward(*map(saved.pop, ctx.tensor_names))
         ctx.others = saved
         ctx.set_materialize_grads(False)
-        constants = results[self._differentiable :]
+        named = zip_longest(results, self._grad_names, fillvalue="_")
+        constants = [value for value, name in named if name.startswith("_")]
         ctx.mark_non_differentiable(*(value for value in constants if isinstance(value, Tensor)))
         return result
 
     def _backward(self, ctx: Any, *grads: Tensor | None) -> tuple[Tensor | None, ...]:
-        grads = grads[: self._differentiable]
+        grads = grads[: len(self._grad_names)]
         needed = [name for name, need in zip(self._defaults, ctx.needs_input_grad[1:]) if need]
         found: dict[str, Tensor | None] = {}
         if any(grad is not None for grad in grads):

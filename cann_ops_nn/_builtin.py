@@ -47,15 +47,15 @@ class Folder(OpBuilder):
         return decorate
 
     def backward(
-        self, overload: str, results: Sequence[str] = ()
+        self, overload: str, results: Sequence[str] = (), refuse: _autograd.Refusal | None = None
     ) -> Callable[[Function], Function]:
         """Give an operator a gradient; `_autograd.Formula` describes the decorated function."""
 
         def decorate(formula: Function) -> Function:
             if overload in self._schemas:
                 operator = _registry.operators[_registry.operator_name(overload)]
-                kernel = _autograd.Formula(operator.overload(overload), formula, results).kernel
-                operator.library.impl(overload, kernel, "Autograd", with_keyset=True)
+                gradient = _autograd.Formula(operator.overload(overload), formula, results, refuse)
+                operator.library.impl(overload, gradient.kernel, "Autograd", with_keyset=True)
             return formula
 
         return decorate
