@@ -89,6 +89,7 @@ def lay_out_kernel_package(selection: Selection, root: Path) -> None:
     _lay_out_op_api(selection, root)
     for target in ("set_env.bash", "bin/set_env.bash", "install.sh"):
         _copy(FILES / Path(target).name, root / target)
+    (root / "name").write_text(f"{selection.vendor}_nn\n")  # For install.sh, after any renaming.
     (root / "install.sh").chmod(0o755)
 
 

@@ -30,7 +30,7 @@ mkdir -p "$root/vendors"
 scratch=$(mktemp -d "$root/vendors/.install.XXXXXX")
 trap 'rm -rf "$scratch"' EXIT
 for package in "${packages[@]}"; do
-  name=$(basename -- "$package")
+  name=$(<"$package/name")
   target=$root/vendors/$name
   cp -R "$package" "$scratch/$name"
   if [ -e "$target" ]; then mv "$target" "$scratch/$name.old"; fi

@@ -54,8 +54,7 @@ def test_new_writes_a_working_folder_and_an_edit_rebuilds_only_its_wrapper(clone
         r"\b\d+ passed in", environment.run("python -m pytest -q fresh/scale_2d", tree)
     )
     environment.run("cann-ops-nn build swiglu_group")
-    with open(tree / "fresh/scale_2d/torch_extension/csrc/scale_2d.cpp", "a") as wrapper:
-        wrapper.write("#error edited\n")
+    (tree / "fresh/scale_2d/torch_extension/csrc/scale_2d.cpp").write_text("#error edited\n")
     output = environment.run("cann-ops-nn build swiglu_group scale_2d", check=False)
     assert re.findall("building (.*);", output) == ["the wrapper of scale_2d"]
     assert "#error edited" in output

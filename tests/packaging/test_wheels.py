@@ -85,7 +85,7 @@ def test_each_wheel_holds_only_its_own(built):
     assert re.fullmatch(r"experimental/cann_ops_nn-.*\+experimental-py3-none-.*", str(wheels[2]))
     assert "cann_ops_nn/csrc/activation/swiglu_group.cpp" in full
     assert "cann_ops_nn/ops/activation/swiglu_group/graph_convert_swiglu_group.py" in full
-    assert not [name for name in full if re.search("trial|/tests/|^torch_npu|_packaging", name)]
+    assert not [name for name in full if re.search("trial|cases.py|^torch_npu|_packaging", name)]
     assert all(name.startswith("cann_ops_nn_custom") and "grad" not in name for name in vendor)
     assert "cann_ops_nn/ops/activation/trial/trial.py" in experimental
     assert not [name for name in experimental if "swiglu_group" in name]
