@@ -41,6 +41,7 @@ def samples():
         logits = torch.randn(4, 4096).to(dtype)
         logits[:, 0] = torch.tensor([-math.inf, math.inf, math.nan, 200.0])
         yield Call(logits, torch.tensor([0, -1, 4096, 0]).int(), torch.zeros(4).to(dtype), 0, 4096)
+    yield make(3, 32)
 
 
 def bad_inputs():

@@ -9,10 +9,10 @@ WIDTH = 512
 
 def pack(codes, norm):
     codes = codes.to(torch.uint8)
+    bits = norm.half().view(torch.int16)
+    low, high = bits & 255, bits >> 8 & 255
     padding = codes.new_zeros(len(codes), 62)
-    return torch.cat(
-        [codes[:, 0::2] | codes[:, 1::2] << 4, norm.half().view(torch.uint8), padding], 1
-    )
+    return torch.cat([codes[:, 0::2] | codes[:, 1::2] << 4, low.byte(), high.byte(), padding], 1)
 
 
 def edges_of(centroids):
@@ -30,7 +30,12 @@ def reference(latent, centroids, error=0.0):
 
 
 def fields(packed):
-    norm = packed[:, 256:258].contiguous().view(torch.float16).float().nan_to_num(-1.0)
+    norm = (
+        (packed[:, 256:257].short() | packed[:, 257:258].short() << 8)
+        .view(torch.float16)
+        .float()
+        .nan_to_num(-1.0)
+    )
     return torch.cat([packed[:, :256] & 15, packed[:, :256] >> 4, norm, packed[:, 258:]], 1)
 
 

@@ -1,0 +1,12 @@
+"""For the Meta kernels of the RMSNorm operators; cann_ops_nn/rms_norm.h is the wrappers' form."""
+
+import torch
+from torch import Tensor
+
+from ._meta import check_rank
+
+
+def empty_rstd(x: Tensor, name: str, gamma: Tensor) -> Tensor:
+    check_rank(x, name, gamma.dim())
+    rows = x.shape[: x.dim() - gamma.dim()]
+    return x.new_empty((*rows, *[1] * gamma.dim()), dtype=torch.float32)

@@ -1,0 +1,75 @@
+// Weighted sums of rows that lie anywhere in a matrix. Only kernel files can include this.
+#pragma once
+
+#include <algorithm>
+#include <vector>
+
+#include "kernels/routing.h"
+#include "simd/pair_math.h"
+#include "simd/simd.h"
+
+namespace cann::CANN_ISA {
+
+inline float weight_of_slot(const Routing& routing, int64_t slot) {
+  float weight = 1.0f;
+  if (!routing.probs) return weight;
+  with_float_type(routing.probs.dtype(),
+                  [&](auto type) { weight = widen(routing.probs.at<decltype(type)>(slot)); });
+  return weight;
+}
+
+// Each thread makes its own.
+template <class T>
+class RowSum {
+ public:
+  RowSum(const Matrix& from, const Matrix& to) : from_(from), writer_(to) {}
+
+  void add(int64_t row, float weight) { terms_.push_back({row, weight, nullptr}); }
+
+  // Writes the sum, in the order of the terms, and starts the next one.
+  void store(int64_t to_row) {
+    const int64_t width = from_.columns(), count = terms_.size();
+    const bool dense = from_.has_dense_rows();
+    const int64_t step = dense ? width : kTileWidth;
+    const Scratch<T> tiles(dense ? 0 : count * step);
+    T* to = writer_(to_row);
+    for (int64_t column = 0; column < width; column += step) {
+      const int64_t length = std::min(step, width - column);
+      for (int64_t k = 0; k < count; ++k) {
+        Term& term = terms_[k];
+        if (!dense) from_.gather(term.row, column, length, &tiles[k * step]);
+        term.data = dense ? &from_.at<T>(term.row) : &tiles[k * step];
+      }
+      sum_terms(terms_.data(), count, to + column, length);
+    }
+    terms_.clear();
+  }
+
+ private:
+  // Strided rows are copied in pieces this long, since there may be hundreds of terms.
+  static constexpr int64_t kTileWidth = 256;
+
+  struct Term {
+    int64_t row;
+    float weight;
+    const T* data;
+  };
+
+  [[gnu::noinline, gnu::flatten]] static void sum_terms(const Term* terms, int64_t count, T* to,
+                                                        int64_t length) {
+    const Pair zero = splat_pair(count > 0 ? -0.0f : 0.0f);  // Adding to -0 keeps the sign of a 0.
+    for_each_pair(length, [&](int64_t j, auto lanes) {
+      Pair sum = zero;
+      for (const Term* term = terms; term < terms + count; ++term) {
+        sum = fma(load_pair(term->data + j, lanes), splat_pair(term->weight), sum);
+      }
+      store_pair(to + j, sum, lanes);
+    });
+  }
+
+  const Matrix& from_;
+  RowWriter<T> writer_;
+  std::vector<Term> terms_;
+};
+
+}  // namespace cann::CANN_ISA

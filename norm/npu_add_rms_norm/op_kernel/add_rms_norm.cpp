@@ -1,0 +1,43 @@
+#include "add_rms_norm.h"
+
+#include "kernels/rms_norm_rows.h"
+
+namespace cann::CANN_ISA {
+namespace {
+
+// Returns rstd. Nothing is stored in the first pass, so an output may be one of the inputs.
+template <class T, class G>
+[[gnu::noinline, gnu::flatten]] float add_and_normalize_row(const T* x, const T* residual,
+                                                            const G* gamma, T* y, T* sum,
+                                                            int64_t width, float epsilon,
+                                                            int64_t next) {
+  const float rstd = reciprocal_rms(width, epsilon, [&](int64_t j, auto lanes) {
+    return load(x + j, lanes) + load(residual + j, lanes);
+  });
+  for_each_pair(width, [&](int64_t j, auto lanes) {
+    prefetch_pair(x + j, next), prefetch_pair(residual + j, next);
+    const Pair total = load_pair(x + j, lanes) + load_pair(residual + j, lanes);
+    store_pair(sum + j, total, lanes);
+    store_pair(y + j, total * rstd * load_pair_like<T>(gamma + j, lanes), lanes);
+  });
+  return rstd;
+}
+
+}  // namespace
+
+void add_rms_norm(const AddRmsNormArgs& args) {
+  const int64_t width = args.x.columns(), next = args.x.row_axis().stride();
+  with_gamma(args, [&](auto type, const auto* gamma) {
+    using T = decltype(type);
+    parallel_rows(args.x.rows(), 2 * width, [&](int64_t begin, int64_t end) {
+      RowReader<T> x(args.x), residual(args.residual);
+      RowWriter<T> y(args.y), sum(args.sum);
+      for (int64_t t = begin; t < end; ++t) {
+        args.rstd.at<float>(t) = add_and_normalize_row(x(t), residual(t), gamma, y(t), sum(t),
+                                                       width, args.epsilon, next);
+      }
+    });
+  });
+}
+
+}  // namespace cann::CANN_ISA

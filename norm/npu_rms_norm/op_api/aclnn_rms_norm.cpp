@@ -1,0 +1,49 @@
+#include "aclnn_rms_norm.h"
+
+#include "../op_kernel/rms_norm.h"
+#include "aclnn_rms_norm_grad.h"
+#include "opdev/plan.h"
+
+using namespace cann;
+
+aclnnStatus aclnnRmsNormGetWorkspaceSize(const aclTensor* xIn, const aclTensor* gammaIn,
+                                         double epsilon, const aclTensor* yOut,
+                                         const aclTensor* rstdOut, uint64_t* workspaceSize,
+                                         aclOpExecutor** executor) {
+  return plan_operator("npu_rms_norm", workspaceSize, executor, [&](Plan& plan) {
+    const Tensor x = input(xIn, "input"), gamma = input(gammaIn, "gamma");
+    const Tensor y = output(yOut, "y"), rstd = output(rstdOut, "rstd");
+    RmsNormForwardArgs args(x, gamma, rstd);
+    args.y = args.rows_of(y, x);
+    args.epsilon = static_cast<float>(epsilon);
+    plan.launch([args] { dispatch::rms_norm(args); });
+  });
+}
+
+aclnnStatus aclnnRmsNormGradGetWorkspaceSize(const aclTensor* dy, const aclTensor* xIn,
+                                             const aclTensor* rstdIn, const aclTensor* gammaIn,
+                                             const aclTensor* dxOut, const aclTensor* dgammaOut,
+                                             uint64_t* workspaceSize, aclOpExecutor** executor) {
+  return plan_operator("npu_rms_norm_backward", workspaceSize, executor, [&](Plan& plan) {
+    const Tensor grad_y = input(dy, "dy"), x = input(xIn, "input");
+    const Tensor rstd = input(rstdIn, "rstd"), gamma = input(gammaIn, "gamma");
+    const Tensor grad_x = output(dxOut, "dx"), grad_gamma = output(dgammaOut, "dgamma");
+    RmsNormGradArgs args(x, gamma, rstd);
+    args.grad_y = args.rows_of(grad_y, x);
+    args.grad_x = args.rows_of(grad_x, x);
+    grad_gamma.require_dtype({ACL_FLOAT});
+    grad_gamma.require_shape(gamma.shape);
+    args.grad_gamma = Matrix::single_row(grad_gamma);
+    if (gamma.numel() == 0) return;
+
+    const uint64_t bytes = args.blocks() * args.block_stride() * sizeof(float);
+    plan.launch_with_workspace(bytes, [args](void* workspace) {
+      RmsNormGradArgs placed = args;
+      placed.block_sums = static_cast<float*>(workspace);
+      dispatch::rms_norm_grad(placed);
+    });
+  });
+}
+
+CANN_DEFINE_LAUNCH(aclnnRmsNorm);
+CANN_DEFINE_LAUNCH(aclnnRmsNormGrad);

@@ -1,0 +1,69 @@
+#include "unpermute_grad.h"
+
+#include "kernels/row_sum.h"
+#include "opdev/parallel.h"
+
+namespace cann::CANN_ISA {
+namespace {
+
+// For each row, the list of the slots that name it. A permutation gives lists of one, but with
+// these any indices get their true gradient, and no two threads write to one row.
+struct SlotLists {
+  static constexpr int32_t kEnd = -1;
+
+  SlotLists(const Routing& routing, int32_t* workspace)
+      : first(workspace), next(workspace + routing.permuted.rows()) {
+    std::fill_n(first, routing.permuted.rows(), kEnd);
+    for (int32_t slot = static_cast<int32_t>(routing.slots()); slot-- > 0;) {
+      const int64_t row = routing.row(slot);
+      if (row >= 0) next[slot] = std::exchange(first[row], slot);
+    }
+  }
+
+  int32_t *first, *next;
+};
+
+void store_prob_grad(const Matrix& grad_probs, int64_t slot, float value) {
+  with_float_type(grad_probs.dtype(), [&](auto type) {
+    using T = decltype(type);
+    grad_probs.at<T>(slot) = narrow<T>(value);
+  });
+}
+
+// In the order of the slots, so that a token's gradient is read from memory once.
+template <class T>
+void slot_grads(const UnpermuteGradArgs& args, const SlotLists& lists, int64_t begin, int64_t end) {
+  const Routing& routing = args.routing;
+  const int64_t width = args.grad_tokens.columns();
+  RowReader<T> grad_tokens(args.grad_tokens), permuted(routing.permuted);
+  RowSum<T> sum(args.grad_tokens, args.grad_permuted);
+  for (int64_t slot = begin; slot < end; ++slot) {
+    const int64_t row = routing.row(slot);
+    if (args.grad_probs) {
+      const float grad =
+          row < 0 ? 0.0f : dot(grad_tokens(slot / routing.top_k), permuted(row), width);
+      store_prob_grad(args.grad_probs, slot, grad);
+    }
+    if (row < 0 || lists.first[row] != slot) continue;
+    for (int32_t user = lists.first[row]; user != SlotLists::kEnd; user = lists.next[user]) {
+      sum.add(user / routing.top_k, weight_of_slot(routing, user));
+    }
+    sum.store(row);
+  }
+}
+
+}  // namespace
+
+void unpermute_grad(const UnpermuteGradArgs& args) {
+  const SlotLists lists(args.routing, args.workspace);
+  with_float_type(args.grad_tokens.dtype(), [&](auto type) {
+    parallel_rows(
+        args.routing.slots(), args.grad_tokens.columns(),
+        [&](int64_t begin, int64_t end) { slot_grads<decltype(type)>(args, lists, begin, end); });
+  });
+  for (int64_t row = 0; row < args.grad_permuted.rows(); ++row) {
+    if (lists.first[row] == SlotLists::kEnd) args.grad_permuted.fill_rows(row, row + 1, 0);
+  }
+}
+
+}  // namespace cann::CANN_ISA

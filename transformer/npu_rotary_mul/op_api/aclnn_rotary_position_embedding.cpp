@@ -1,0 +1,120 @@
+#include "aclnn_rotary_position_embedding.h"
+
+#include "../op_kernel/rotary.h"
+#include "aclnn_rotary_position_embedding_grad.h"
+#include "aclnn_rotary_position_embedding_v2.h"
+#include "opdev/plan.h"
+
+using namespace cann;
+
+namespace {
+
+constexpr int64_t kWidthLimitBeforeA5 = 896;
+
+void require_like(const Tensor& tensor, const Tensor& model) {
+  tensor.require_dtype_of(model);
+  tensor.require_shape(model.shape);
+}
+
+Tensor broadcast(const Tensor& table, const Tensor& x) {
+  table.require_dtype_of(x);
+  bool fits = table.rank() <= x.rank();
+  for (int i = 1; fits && i <= table.rank(); ++i)
+    fits = table.shape[-i] == 1 || table.shape[-i] == x.shape[-i];
+  table.require_that(fits, kInvalid, "it must broadcast to the shape of ", x.name, ", ", x.shape);
+  return table.expanded(x.shape);
+}
+
+void check_rows(const Tensor& x, int64_t mode) {
+  x.require_dtype(kFloatTypes);
+  x.require_rank(1, kMaxRank);
+  x.require_that(x.shape[-1] % 2 == 0, kInvalid, "its last dimension must be even");
+  x.require_that(is_a5() || x.shape[-1] < kWidthLimitBeforeA5, kInvalid,
+                 "its last dimension must be below ", kWidthLimitBeforeA5, " on ", soc_name());
+  require(mode == 0 || mode == 1, kInvalid, "mode is ", mode,
+          ", but only 0 (half) and 1 (interleave) are implemented");
+}
+
+// The view of a tensor with x's shape in which the rows that share a row of `table` are
+// consecutive.
+Tensor grouped_by_table_row(const Tensor& tensor, const Tensor& table) {
+  const int missing = tensor.rank() - table.rank();
+  Tensor view = tensor;
+  for (int dim = missing, kept = 0; dim < tensor.rank() - 1; ++dim) {
+    if (table.shape[dim - missing] == 1) continue;
+    for (int at = dim; at > kept; --at) view = view.transposed(at, at - 1);
+    ++kept;
+  }
+  return view;
+}
+
+}  // namespace
+
+aclnnStatus aclnnRotaryPositionEmbeddingV2GetWorkspaceSize(
+    const aclTensor* xIn, const aclTensor* cosIn, const aclTensor* sinIn, int64_t mode,
+    const aclTensor* rotateIn, aclTensor* out, uint64_t* workspaceSize, aclOpExecutor** executor) {
+  return plan_operator("npu_rotary_mul", workspaceSize, executor, [&](Plan& plan) {
+    const Tensor x = input(xIn, "input"), cos = input(cosIn, "r1"), sin = input(sinIn, "r2");
+    const Tensor rotate = optional_input(rotateIn, "rotate"), y = output(out, "out");
+    check_rows(x, mode);
+    require_like(y, x);
+    rotate.require_dtype_of(x);
+    rotate.require_shape({x.shape[-1], x.shape[-1]});
+
+    const RotaryArgs args{Matrix(x), Matrix(broadcast(cos, x)), Matrix(broadcast(sin, x)),
+                          Matrix(y), mode == 1};
+    if (x.numel() == 0) return;
+    if (!rotate) return plan.launch([args] { dispatch::rotary(args); });
+    const RotaryMatrixArgs with_matrix{args, Matrix(rotate)};
+    plan.launch([with_matrix] { dispatch::rotary_by_matrix(with_matrix); });
+  });
+}
+
+aclnnStatus aclnnRotaryPositionEmbeddingGetWorkspaceSize(const aclTensor* x, const aclTensor* cos,
+                                                         const aclTensor* sin, int64_t mode,
+                                                         aclTensor* out, uint64_t* workspaceSize,
+                                                         aclOpExecutor** executor) {
+  return aclnnRotaryPositionEmbeddingV2GetWorkspaceSize(x, cos, sin, mode, nullptr, out,
+                                                        workspaceSize, executor);
+}
+
+aclnnStatus aclnnRotaryPositionEmbeddingGradGetWorkspaceSize(
+    const aclTensor* dy, const aclTensor* cosIn, const aclTensor* sinIn, const aclTensor* xOptional,
+    int64_t mode, const aclTensor* dxOut, const aclTensor* dcosOut, const aclTensor* dsinOut,
+    uint64_t* workspaceSize, aclOpExecutor** executor) {
+  return plan_operator("npu_rotary_mul_backward", workspaceSize, executor, [&](Plan& plan) {
+    const Tensor grad_y = input(dy, "grad"), cos = input(cosIn, "r1"), sin = input(sinIn, "r2");
+    const Tensor x = optional_input(xOptional, "input"), grad_x = output(dxOut, "dx");
+    const Tensor grad_cos = x ? output(dcosOut, "dr1") : Tensor();
+    const Tensor grad_sin = x ? output(dsinOut, "dr2") : Tensor();
+    check_rows(grad_y, mode);
+    require_like(grad_x, grad_y);
+    require_like(x, grad_y);
+    const Tensor all_cos = broadcast(cos, grad_y), all_sin = broadcast(sin, grad_y);
+
+    const auto rows_of = [&](const Tensor& tensor) {
+      return Matrix(x ? grouped_by_table_row(tensor, cos) : tensor);
+    };
+    RotaryGradArgs args;
+    args.x = rows_of(grad_y), args.y = rows_of(grad_x);
+    args.cos = rows_of(all_cos), args.sin = rows_of(all_sin);
+    args.interleaved = mode == 1, args.transposed = true;
+    if (!x) {
+      if (grad_y.numel() > 0) plan.launch([args] { dispatch::rotary(args); });
+      return;
+    }
+
+    cos.require_that(cos.rank() > 0 && cos.shape[-1] == x.shape[-1], kInvalid,
+                     "to get a gradient it must have the last dimension of input, ", x.shape);
+    for (const Tensor* tensor : {&sin, &grad_cos, &grad_sin}) require_like(*tensor, cos);
+    if (cos.numel() == 0) return;
+    args.forward_x = rows_of(x);
+    args.grad_cos = Matrix(grad_cos), args.grad_sin = Matrix(grad_sin);
+    args.repeats = x.numel() / cos.numel();
+    plan.launch([args] { dispatch::rotary_with_table_grads(args); });
+  });
+}
+
+CANN_DEFINE_LAUNCH(aclnnRotaryPositionEmbedding);
+CANN_DEFINE_LAUNCH(aclnnRotaryPositionEmbeddingV2);
+CANN_DEFINE_LAUNCH(aclnnRotaryPositionEmbeddingGrad);

@@ -1,0 +1,159 @@
+#include "rotary.h"
+
+#include "opdev/parallel.h"
+#include "runs.h"
+#include "simd/pair_math.h"
+#include "simd/simd.h"
+
+namespace cann::CANN_ISA {
+namespace {
+
+// The rows of a run stay in the first-level cache between the two loops of the backward pass.
+constexpr int64_t kGradRunRows = 32;
+
+// 2 * kLanes couples: each element of `a` turns with that of `b`.
+struct Couples {
+  Pair a, b;
+};
+
+// Where the couples from j on lie in a row of `count` couples.
+struct InHalves {
+  int64_t count;
+
+  template <class T, class Lanes>
+  CANN_INLINE Couples load(const T* row, int64_t j, Lanes lanes) const {
+    return {load_pair(row + j, lanes), load_pair(row + count + j, lanes)};
+  }
+  template <class T, class Lanes>
+  CANN_INLINE void store(T* row, int64_t j, Couples value, Lanes lanes) const {
+    store_pair(row + j, value.a, lanes), store_pair(row + count + j, value.b, lanes);
+  }
+};
+
+struct AsNeighbours {
+  int64_t count;
+
+  template <class T, class Lanes>
+  CANN_INLINE Couples load(const T* row, int64_t j, Lanes lanes) const {
+    const Pair low = load_even_odd(row + 2 * j, part(lanes, 0));
+    const Pair high = load_even_odd(row + 2 * (j + kLanes), part(lanes, kLanes));
+    return {{low.first, high.first}, {low.second, high.second}};
+  }
+  template <class T, class Lanes>
+  CANN_INLINE void store(T* row, int64_t j, Couples value, Lanes lanes) const {
+    store_even_odd(row + 2 * j, {value.a.first, value.b.first}, part(lanes, 0));
+    store_even_odd(row + 2 * (j + kLanes), {value.a.second, value.b.second}, part(lanes, kLanes));
+  }
+  template <class Lanes>
+  CANN_INLINE static Lanes part(Lanes lanes, int skip) {
+    return doubled(part_of(lanes, skip, kLanes));
+  }
+};
+
+template <class T, class Layout>
+[[gnu::noinline, gnu::flatten]] void turn_rows(Run<const T> x, Run<const T> cos, Run<const T> sin,
+                                               Run<T> y, int64_t rows, Layout layout,
+                                               bool transposed) {
+  for (int64_t t = 0; t < rows; ++t) {
+    for_each_pair(layout.count, [&](int64_t j, auto lanes) {
+      const auto [a, b] = layout.load(x[t], j, lanes);
+      const Couples c = layout.load(cos[t], j, lanes), s = layout.load(sin[t], j, lanes);
+      const Couples cross = transposed ? Couples{s.b, -s.a} : Couples{-s.a, s.b};
+      layout.store(y[t], j, {fma(b, cross.a, a * c.a), fma(a, cross.b, b * c.b)}, lanes);
+    });
+  }
+}
+
+// The float32 sums for one row of each table, at one step of the loop over it.
+struct TableSums {
+  Couples cos, sin;
+};
+
+template <class T, class Layout>
+[[gnu::noinline, gnu::flatten]] void add_table_grads(Run<const T> grad_y, Run<const T> x,
+                                                     int64_t rows, Layout layout, TableSums* sums) {
+  for_each_pair(layout.count, [&](int64_t j, auto lanes) {
+    TableSums sum = *sums;
+    for (int64_t t = 0; t < rows; ++t) {
+      const Couples dy = layout.load(grad_y[t], j, lanes), v = layout.load(x[t], j, lanes);
+      sum.cos = {fma(dy.a, v.a, sum.cos.a), fma(dy.b, v.b, sum.cos.b)};
+      sum.sin = {fma(dy.a, -v.b, sum.sin.a), fma(dy.b, v.a, sum.sin.b)};
+    }
+    *sums++ = sum;
+  });
+}
+
+template <class T, class Layout>
+class Turner {
+ public:
+  Turner(const RotaryArgs& args, Layout layout)
+      : args_(args), layout_(layout), x_(args.x), cos_(args.cos), sin_(args.sin), y_(args.y) {}
+
+  // Turns at most `most` rows from `row` on. Returns how many, and those rows of x.
+  std::pair<int64_t, Run<const T>> operator()(int64_t row, int64_t most) {
+    const int64_t rows = run_length(row, most, args_.x, args_.cos, args_.sin, args_.y);
+    const Run<const T> x = x_(row);
+    turn_rows(x, cos_(row), sin_(row), y_(row), rows, layout_, args_.transposed);
+    return {rows, x};
+  }
+
+ private:
+  const RotaryArgs& args_;
+  Layout layout_;
+  Runs<RowReader<T>> x_, cos_, sin_;
+  Runs<RowWriter<T>> y_;
+};
+
+template <class F>
+void with_type_and_layout(const RotaryArgs& args, F body) {
+  const int64_t couples = args.x.columns() / 2;
+  with_float_type(args.x.dtype(), [&](auto type) {
+    args.interleaved ? body(type, AsNeighbours{couples}) : body(type, InHalves{couples});
+  });
+}
+
+template <class T, class Layout>
+void table_grad_rows(const RotaryGradArgs& args, Layout layout, int64_t begin, int64_t end) {
+  Turner<T, Layout> turn(args, layout);
+  Runs<RowReader<T>> forward_x(args.forward_x);
+  RowWriter<T> grad_cos(args.grad_cos), grad_sin(args.grad_sin);
+  const int64_t steps = ceil_div(layout.count, 2 * kLanes);
+  const Scratch<TableSums> sums(steps);
+  for (int64_t table_row = begin; table_row < end; ++table_row) {
+    std::fill_n(sums.get(), steps, TableSums{});
+    const int64_t last = (table_row + 1) * args.repeats;
+    for (int64_t row = table_row * args.repeats; row < last;) {
+      const int64_t most = run_length(row, std::min(last - row, kGradRunRows), args.forward_x);
+      const auto [rows, grad_y] = turn(row, most);
+      add_table_grads(grad_y, forward_x(row), rows, layout, sums.get());
+      row += rows;
+    }
+    T *cos_row = grad_cos(table_row), *sin_row = grad_sin(table_row);
+    for_each_pair(layout.count, [&](int64_t j, auto lanes) {
+      layout.store(cos_row, j, sums[j / (2 * kLanes)].cos, lanes);
+      layout.store(sin_row, j, sums[j / (2 * kLanes)].sin, lanes);
+    });
+  }
+}
+
+}  // namespace
+
+void rotary(const RotaryArgs& args) {
+  with_type_and_layout(args, [&](auto type, auto layout) {
+    parallel_rows(args.x.rows(), args.x.columns(), [&](int64_t row, int64_t end) {
+      Turner<decltype(type), decltype(layout)> turn(args, layout);
+      while (row < end) row += turn(row, end - row).first;
+    });
+  });
+}
+
+void rotary_with_table_grads(const RotaryGradArgs& args) {
+  const int64_t work = std::max<int64_t>(args.repeats, 1) * args.x.columns();
+  with_type_and_layout(args, [&](auto type, auto layout) {
+    parallel_rows(args.grad_cos.rows(), work, [&](int64_t begin, int64_t end) {
+      table_grad_rows<decltype(type)>(args, layout, begin, end);
+    });
+  });
+}
+
+}  // namespace cann::CANN_ISA

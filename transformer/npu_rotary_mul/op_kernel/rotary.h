@@ -1,0 +1,30 @@
+#pragma once
+
+#include "opdev/dispatch.h"
+#include "opdev/matrix.h"
+
+namespace cann {
+
+// cos and sin are already broadcast to the shape of x.
+struct RotaryArgs {
+  Matrix x, cos, sin, y;
+  bool interleaved = false;
+  bool transposed = false;  // The transposed map takes the gradient of y to that of x.
+};
+CANN_DECLARE_KERNEL(rotary, RotaryArgs);
+
+// A row turns into its product with `rotate`, [D, D].
+struct RotaryMatrixArgs : RotaryArgs {
+  Matrix rotate;
+};
+CANN_DECLARE_KERNEL(rotary_by_matrix, RotaryMatrixArgs);
+
+// The transposed map, and with it the gradients of the tables. Each of their rows comes from
+// `repeats` consecutive rows of the other matrices.
+struct RotaryGradArgs : RotaryArgs {
+  Matrix forward_x, grad_cos, grad_sin;
+  int64_t repeats = 1;
+};
+CANN_DECLARE_KERNEL(rotary_with_table_grads, RotaryGradArgs);
+
+}  // namespace cann

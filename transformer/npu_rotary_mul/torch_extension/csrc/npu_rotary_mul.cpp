@@ -1,0 +1,77 @@
+#include "aclnnop/aclnn_rotary_position_embedding.h"
+#include "aclnnop/aclnn_rotary_position_embedding_grad.h"
+#include "aclnnop/aclnn_rotary_position_embedding_v2.h"
+#include "cann_ops_nn/wrapper.h"
+
+namespace cann_ops_nn {
+
+namespace {
+
+int64_t mode_code(const std::string& mode) {
+  CANN_CHECK(mode == "half" || mode == "interleave", "rotary_mode is '", mode,
+             "', but only 'half' and 'interleave' are implemented");
+  return mode == "interleave";
+}
+
+// The operator refuses whatever is left with another dtype.
+Tensor cast_like(const Tensor& table, const Tensor& x) {
+  const bool differs = table.scalar_type() != x.scalar_type();
+  const bool is_narrow_float = table.is_floating_point() && table.scalar_type() != at::kDouble;
+  return differs && is_narrow_float && x.is_floating_point() ? table.to(x.scalar_type()) : table;
+}
+
+bool broadcasts_to(const Tensor& table, const Tensor& x) {
+  bool fits = table.dim() <= x.dim();
+  for (int64_t i = 1; fits && i <= table.dim(); ++i)
+    fits = table.size(-i) == 1 || table.size(-i) == x.size(-i);
+  return fits;
+}
+
+}  // namespace
+
+Tensor npu_rotary_mul(const Tensor& x, const Tensor& r1, const Tensor& r2,
+                      const std::string& rotary_mode, const OptionalTensor& rotate) {
+  const int64_t mode = mode_code(rotary_mode);
+  const Tensor cos = cast_like(r1, x), sin = cast_like(r2, x);
+  Tensor y = empty(x, x.sizes());
+  if (rotate) {
+    ACLNN_CMD(aclnnRotaryPositionEmbeddingV2, x, cos, sin, mode, rotate, y);
+  } else {
+    ACLNN_CMD(aclnnRotaryPositionEmbedding, x, cos, sin, mode, y);
+  }
+  return y;
+}
+
+std::tuple<Tensor, Tensor, Tensor> npu_rotary_mul_backward(const Tensor& grad, const Tensor& x,
+                                                           const Tensor& r1, const Tensor& r2,
+                                                           const std::string& rotary_mode) {
+  check_rank(grad, "grad", 1);
+  Tensor cos = cast_like(r1, grad), sin = cast_like(r2, grad);
+  // The operator sums over whole rows that both tables share. Torch sums over anything else.
+  const bool shares_rows = r1.sizes() == r2.sizes() && r1.dim() > 0 && r1.size(-1) == grad.size(-1);
+  if (!shares_rows && broadcasts_to(r1, grad) && broadcasts_to(r2, grad)) {
+    cos = cos.expand_as(grad), sin = sin.expand_as(grad);
+  }
+  Tensor dx = empty(grad, grad.sizes()), dcos = empty(grad, cos.sizes()),
+         dsin = empty(grad, sin.sizes());
+  ACLNN_CMD(aclnnRotaryPositionEmbeddingGrad, grad, cos, sin, x, mode_code(rotary_mode), dx, dcos,
+            dsin);
+  const auto like = [](const Tensor& table, const Tensor& gradient) {
+    return gradient.sum_to_size(table.sizes()).to(table.scalar_type());
+  };
+  return {dx, like(r1, dcos), like(r2, dsin)};
+}
+
+Tensor input_only(const Tensor& grad, const Tensor& r1, const Tensor& r2,
+                  const std::string& rotary_mode) {
+  const Tensor cos = cast_like(r1, grad), sin = cast_like(r2, grad), none;
+  Tensor dx = empty(grad, grad.sizes());
+  ACLNN_CMD(aclnnRotaryPositionEmbeddingGrad, grad, cos, sin, none, mode_code(rotary_mode), dx,
+            none, none);
+  return dx;
+}
+
+CANN_KERNELS(CANN_KERNEL(npu_rotary_mul), CANN_KERNEL(npu_rotary_mul_backward),
+             CANN_OVERLOAD("npu_rotary_mul_backward.input_only", input_only));
+
+}  // namespace cann_ops_nn
