@@ -2,6 +2,7 @@
 #include "adam.cpp"
 #include "allocators.cpp"
 #include "autocast.cpp"
+#include "casts.cpp"
 #include "devices.cpp"
 #include "fallback.cpp"
 #include "generator.cpp"

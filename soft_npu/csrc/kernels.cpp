@@ -1,14 +1,11 @@
-// The operators that the fallback cannot serve: they make, copy or re-label memory, or a card
-// treats them differently from a CPU.
+// The operators that the fallback cannot serve: they make, copy or re-label memory.
 #include <ATen/EmptyTensor.h>
 #include <ATen/core/LegacyTypeDispatch.h>
 #include <ATen/native/transformers/attention.h>
 #include <ATen/ops/_fused_sdp_choice_native.h>
 #include <ATen/ops/_has_compatible_shallow_copy_type_native.h>
 #include <ATen/ops/_reshape_alias_native.h>
-#include <ATen/ops/_to_copy_native.h>
 #include <ATen/ops/as_strided_native.h>
-#include <ATen/ops/to_native.h>
 #include <ATen/ops/view_native.h>
 #include <soft_npu/host.h>
 
@@ -17,10 +14,6 @@
 #include "devices.h"
 #include "host_views.h"
 #include "registration.h"
-
-namespace torch::autograd {
-TORCH_API int get_current_graph_task_id();  // Its header includes the whole autograd engine.
-}
 
 namespace soft_npu::backend {
 namespace {
@@ -79,27 +72,6 @@ Tensor copy_from(const Tensor& source, const Tensor& destination, bool non_block
   return copy(self, source, non_blocking);
 }
 
-Tensor to_copy(const Tensor& self, optional<at::ScalarType> dtype, optional<at::Layout> layout,
-               optional<at::Device> device, optional<bool> pin_memory, bool non_blocking,
-               optional<at::MemoryFormat> format) {
-  TORCH_CHECK(
-      !format || format == at::MemoryFormat::Preserve || format == at::MemoryFormat::Contiguous,
-      "to: memory_format is ", *format, ", but an NPU takes only contiguous_format and ",
-      "preserve_format");
-  return at::native::_to_copy(self, dtype, layout, device, pin_memory, non_blocking, format);
-}
-
-Tensor to_dtype(const Tensor& self, at::ScalarType dtype, bool non_blocking, bool copy,
-                optional<at::MemoryFormat> format) {
-  // The autograd engine casts with this too, and a gradient must get its input's dtype.
-  if (dtype == at::kDouble && self.scalar_type() != at::kDouble &&
-      torch::autograd::get_current_graph_task_id() == -1) {
-    TORCH_WARN_ONCE("An NPU does not cast to float64 (double): the result is float32.");
-    dtype = at::kFloat;
-  }
-  return at::native::to(self, dtype, non_blocking, copy, format);
-}
-
 // Module.to keeps a parameter's identity, and so keeps weights tied, only if this is true.
 bool has_compatible_shallow_copy_type(const Tensor& self, const Tensor& from) {
   const auto is_plain = [](const Tensor& t) {
@@ -133,16 +105,14 @@ void register_kernels() {
   aten.impl("set_", TORCH_FN(set_to_nothing));
   aten.impl("copy_", TORCH_FN(copy));
   aten.impl("_copy_from", TORCH_FN(copy_from));
-  aten.impl("_to_copy", TORCH_FN(to_copy));
   aten.impl("record_stream", TORCH_FN(record_stream));
   // native_dropout takes no generator: on host views it would draw from the CPU's.
   for (const char* name : {"resize_", "set_.source_Storage", "set_.source_Storage_storage_offset",
                            "set_.source_Tensor", "is_set_to", "native_dropout"}) {
     aten.impl(name, CppFunction::makeFromBoxedFunction<&run_cpu_kernel_as_is>());
   }
-  // These two are composites, which run at the autograd key unless that is switched off.
+  // This is a composite, which runs at the autograd key unless that is switched off.
   for (torch::Library* library : {&aten, &new_library("aten", Key::AutogradPrivateUse1)}) {
-    library->impl("to.dtype", TORCH_FN(to_dtype));
     library->impl("_has_compatible_shallow_copy_type", TORCH_FN(has_compatible_shallow_copy_type));
   }
   // Resolving a lazy conjugate or negation is itself a copy, so it would recurse for ever.

@@ -57,6 +57,7 @@ SOFT_NPU_EXPORT const char* soft_npu_register(size_t capacity) {
     register_allocators();
     register_thread_pool();
     register_kernels();
+    register_casts();
     register_fallback();
     register_autocast();
     define_operators();

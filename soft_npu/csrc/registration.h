@@ -11,6 +11,7 @@ void register_allocators();
 void register_hooks();
 void register_thread_pool();
 void register_kernels();
+void register_casts();
 void register_fallback();  // After the kernels: it takes the operators that they left.
 void register_autocast();
 void define_adam(torch::Library& operators);

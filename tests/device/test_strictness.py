@@ -45,7 +45,13 @@ def test_only_a_plain_cast_to_float64_gives_float32():
     assert x.double().dtype == x.half().to(torch.float64).dtype == torch.float32
     wide = torch.tensor(2.0, dtype=torch.float64, device="npu", requires_grad=True)
     (x * wide).sum().backward()
-    for tensor in (wide.double(), wide.grad, x.to("cpu", torch.float64), x.cpu().double()):
+    for tensor in (
+        wide.double(),
+        wide.grad,
+        x.to("cpu", torch.float64),
+        x.cpu().double(),
+        x.float_power(2),
+    ):
         assert tensor.dtype == torch.float64
 
 
@@ -59,6 +65,7 @@ def test_channels_last_is_refused():
     x = torch.ones(1, 2, 3, 4, device="npu")
     with pytest.raises(RuntimeError, match="memory_format"):
         x.to(memory_format=torch.channels_last)
+    assert x.half(memory_format=torch.channels_last).stride() == (24, 1, 8, 2)
     assert x.mT.to(torch.half, memory_format=torch.contiguous_format).is_contiguous()
 
 

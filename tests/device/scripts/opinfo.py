@@ -39,6 +39,8 @@ def evaluate(op, sample, device):
         ((sample.input, *sample.args), sample.kwargs),
         is_leaf=lambda value: isinstance(value, torch.Size),
     )
+    if op.name == "tensor_split":  # Every device takes its indices on the CPU.
+        args = (args[0], *sample.args)
     if "device" in kwargs:
         kwargs["device"] = device
     torch.manual_seed(0)
