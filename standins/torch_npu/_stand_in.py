@@ -83,6 +83,4 @@ def _find_attribute(name: str) -> Any:
     if name.startswith("npu_") and hasattr(torch.ops.npu, name):
         operator = vars(sys.modules[_NAME])[name] = getattr(torch.ops.npu, name)
         return operator
-    if name == "npu_fusion_attention":
-        return importlib.import_module(f"{_NAME}._attention").npu_fusion_attention
     _missing.missing_attribute(_NAME)(name)
