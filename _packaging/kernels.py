@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import importlib
+import json
 import os
 import shutil
 import subprocess
@@ -11,10 +12,11 @@ from pathlib import Path
 
 from cann_toolkit._folders import OperatorFolder
 from cann_toolkit._jit._errors import BuildError
+from cann_toolkit._jit._key import digest
 from cann_toolkit._jit._lock import locked
 from cann_toolkit._jit._tools import find_compiler, find_ninja, max_jobs, missing_compiler
 
-from . import TREE, UsageError, notice
+from . import TREE, UsageError, files_under, notice
 from .sources import api_headers, cpu_sources, has_ascend_c, left_out
 
 _BUILD = TREE / "build" / "kernels"
@@ -47,6 +49,7 @@ def _cmake_install(folders: list[OperatorFolder], prefix: Path, vendor: bool) ->
     if compiler is None:
         raise UsageError(missing_compiler())
     _start_afresh_if_changed(f"{compiler.identity} {compiler.command} {TREE}")
+    _touch_changed([TREE / "cann_toolkit", *(folder.path for folder in folders)])
     cmake, ninja = _find_cmake(), find_ninja()
     if not (cmake and ninja):
         raise UsageError("CMake or ninja is missing: run `pip install -r requirements.txt`")
@@ -81,6 +84,20 @@ def _start_afresh_if_changed(identity: str) -> None:
         shutil.rmtree(_BUILD, ignore_errors=True)
         _BUILD.mkdir()
         stamp.write_bytes(os.fsencode(identity))
+
+
+def _touch_changed(roots: list[Path]) -> None:
+    """ninja goes by times, so it would miss a file that was replaced with an older one."""
+    record = _BUILD / "contents.json"
+    digests = json.loads(record.read_bytes()) if record.exists() else {}
+    for path in (path for root in roots for path in files_under(root) if path.suffix != ".py"):
+        contents = digest(path.read_bytes())
+        if digests.setdefault(str(path), contents) != contents:
+            path.touch()
+            digests[str(path)] = contents
+    draft = record.with_suffix(".new")
+    draft.write_text(json.dumps(digests))
+    draft.replace(record)
 
 
 def _find_cmake() -> str | None:

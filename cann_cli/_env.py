@@ -55,7 +55,7 @@ def _install(home: Path, prefix: Path) -> Path:
     script, latest = prefix / "ascend-toolkit/set_env.sh", prefix / "ascend-toolkit/latest"
     (prefix / "opp/vendors").mkdir(parents=True, exist_ok=True)
     latest.mkdir(parents=True, exist_ok=True)
-    for name, target in zip(_LINKS, (home / "include", home / "lib64", "../../opp")):
+    for name, target in zip(_LINKS, (home / "include", home / "lib64", Path("../../opp"))):
         (latest / name).unlink(missing_ok=True)
         (latest / name).symlink_to(target)
     draft = script.with_name(".set_env.sh")

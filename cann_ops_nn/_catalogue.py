@@ -33,14 +33,14 @@ def folders() -> list[OperatorFolder]:
 
 
 def how_to_get(operator: str) -> str:
-    """The end of an error message, if the project has this operator but this install does not."""
+    """Advice, if the project has this operator but this install does not."""
     experimental = _left_out().get(operator)
     if experimental is None:
         return ""
     if not experimental:
-        return ": this is the experimental wheel, which lacks it. Install the ordinary wheel"
+        return "this is the experimental wheel, which lacks it. Install the ordinary wheel"
     return (
-        ": that operator is experimental, and not installed. In the source tree, run "
+        "that operator is experimental, and not installed. In the source tree, run "
         f"`bash build.sh --torch_extension --experimental --ops={operator}`, "
         "and `pip install` the wheel that it leaves in dist/"
     )

@@ -30,6 +30,7 @@ def discover() -> None:
     for folder in _catalogue.folders():
         if folder not in contested or BUILT_IN in map(_registry.winners.get, contested[folder]):
             _load_own_folder(folder)
+    sys.meta_path.append(_exports.MissingOperatorFinder())
 
 
 def _module_of(target: str) -> str:

@@ -26,10 +26,14 @@ def dispatching(namespace: str, name: str, like: Callable[..., Any] | None) -> C
     def call(*args: Any, **kwargs: Any) -> Any:
         return getattr(operators, name)(*args, **kwargs)
 
-    # torch.compile counts recompilations for each code object.
-    call.__code__ = call.__code__.replace(co_name=name)
-    call.__name__ = call.__qualname__ = name
-    return functools.wraps(like)(call) if like else call
+    return _dressed(call, name, like)
+
+
+def _dressed(function: Any, name: str, like: Callable[..., Any] | None) -> Callable[..., Any]:
+    # torch.compile limits the recompilations of each code object, so each operator gets its own.
+    function.__code__ = function.__code__.replace(co_name=name)
+    function.__name__ = function.__qualname__ = name
+    return functools.wraps(like)(function) if like else function
 
 
 def publish(package: str, targets: dict[str, str]) -> None:
@@ -72,14 +76,25 @@ def _defined(module: str, name: str) -> Operator:
     operator = _registry.operators.get(name)
     if operator and operator.namespace == NAMESPACE:
         return operator
-    message = f"module {module!r} has no attribute {name!r}"
-    if operator:
-        message += f": it is torch_npu.{name}"
-    elif name in failures:
-        message += f": {failures[name]}"
-    elif not name.startswith("_"):
-        message += _catalogue.how_to_get(name)
-    raise AttributeError(message)
+    why = _why_missing(name)
+    raise AttributeError(f"module {module!r} has no attribute {name!r}{': ' if why else ''}{why}")
+
+
+def _why_missing(name: str) -> str:
+    if name.startswith("_"):
+        return ""
+    if name in _registry.operators and _registry.operators[name].namespace != NAMESPACE:
+        return f"it is torch_npu.{name}"
+    return failures.get(name) or _catalogue.how_to_get(name)
+
+
+class MissingOperatorFinder:
+    """`from cann_ops_nn import x` drops an AttributeError's message, then looks for a module."""
+
+    def find_spec(self, name: str, path: object, target: object = None) -> None:
+        package, _, operator = name.rpartition(".")
+        if package in (_TOP, _OPS) and (why := _why_missing(operator)):
+            raise ImportError(f"cannot import name {operator!r} from {package!r}: {why}")
 
 
 def _own_function(operator: Operator, package: object, target: str | None) -> Any:
@@ -107,7 +122,6 @@ def _in_place_of_kernel(operator: Operator, kernel: Any) -> Callable[..., Any]:
     }
     names = list(renamed.values())
 
-    @functools.wraps(kernel)
     def adapted(*args: Any, **kwargs: Any) -> Any:
         given = dict(zip(names, args))
         keywords = {renamed.get(name, name): value for name, value in kwargs.items()}
@@ -115,5 +129,4 @@ def _in_place_of_kernel(operator: Operator, kernel: Any) -> Callable[..., Any]:
             raise TypeError(f"{operator.name}() got too many arguments, or one of them twice")
         return call(**{**defaults, **given, **keywords})
 
-    adapted.__code__ = adapted.__code__.replace(co_name=operator.name)
-    return adapted
+    return _dressed(adapted, operator.name, kernel)

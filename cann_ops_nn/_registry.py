@@ -128,7 +128,7 @@ class OverridableLibrary(Library):
     def _register_fake(self, op_name: str, *args: Any, **kwargs: Any) -> None:
         name = operator_name(op_name)
         if not is_overridden(name):
-            target = operators[name].library if name in operators else super()
+            target: Any = operators[name].library if name in operators else super()
             target._register_fake(op_name, *args, **kwargs)
 
 

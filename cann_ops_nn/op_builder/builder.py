@@ -15,6 +15,7 @@ import torch
 from cann_toolkit import _jit
 
 from .. import _bridge, _first_call, _platform, _registry, _symbols, _wrappers
+from .._vendors import Vendor
 
 _loading = threading.RLock()
 
@@ -56,8 +57,7 @@ class OpBuilder(ABC):
 
     def include_paths(self) -> list[str]:
         """Header folders, in the order in which the operator libraries are searched."""
-        vendor = _registry.vendors.get(self._module_name.partition(".")[0])
-        folders = [*_symbols.vendor_include_dirs(vendor), *_platform.include_dirs()]
+        folders = [*_symbols.vendor_include_dirs(self._vendor()), *_platform.include_dirs()]
         return [str(folder) for folder in (*folders, *_symbols.installed_include_dirs())]
 
     def cxx_args(self) -> list[str]:
@@ -114,8 +114,11 @@ class OpBuilder(ABC):
             and builder._module_name == self._module_name
         ]
 
+    def _vendor(self) -> Vendor | None:
+        return _registry.vendors.get(self._module_name.partition(".")[0])
+
     def _spec(self) -> _jit.BuildSpec:
-        bridge = str(_bridge.path())
+        bridge, vendor = str(_bridge.path()), self._vendor()
         flags = [str(flag) for flag in self.extra_ldflags()]
         spec = _jit.BuildSpec(
             self.name,
@@ -123,7 +126,7 @@ class OpBuilder(ABC):
             include_dirs=tuple(map(Path, self.include_paths())),
             cxx_flags=tuple(self.cxx_args()),
             ld_flags=tuple(flags if bridge in flags else [bridge, *flags]),
-            title=f"the wrapper of {self.name}",
+            title=f"the wrapper of {self.name}" + (f" in {vendor.package}" if vendor else ""),
         )
         return _platform.against_platform(spec, self._uses_python)
 

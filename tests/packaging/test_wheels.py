@@ -118,13 +118,31 @@ def test_a_kernel_package_overrides_wherever_it_is_installed(built, installed, t
 
 def test_an_experimental_operator_says_how_to_get_it_and_that_works(built, installed, tmp_path):
     code = "import torch, cann_ops_nn; print(cann_ops_nn.trial(torch.ones(1).to('meta')).shape)"
-    assert "--experimental --ops=trial" in installed.python(code, check=False)
+    for asking in code, "from cann_ops_nn.ops import trial":
+        assert "--experimental --ops=trial" in installed.python(asking, check=False)
     settings = (
         "TORCH_EXTENSION_EXPERIMENTAL=TRUE TORCH_EXTENSION_OPS=trial TORCH_EXTENSION_VENDOR=x"
     )
     installed.run(f"{settings} python3 -m build --wheel -n -o {tmp_path}", built[0])
     installed.run(f"pip install {tmp_path}/cann_ops_nn_x-*.whl")
     assert "torch.Size([5])" in installed.python(code)
+
+
+def test_restoring_an_older_file_recompiles_it_and_replaces_the_wheel(built):
+    tree, environment = built
+
+    def build():
+        environment.run("TORCH_EXTENSION_OPS=swiglu_group python3 -m build --wheel -n", tree)
+        (wheel,) = tree.glob("dist/cann_ops_nn_custom-*.whl")
+        with zipfile.ZipFile(wheel) as archive:
+            return archive.read("cann_ops_nn_custom/op_api/lib/libcust_opapi.so")
+
+    changed = build()
+    kept = (tree / KERNEL).rename(tree.parent / "kept.cpp")
+    shutil.copy2(ROOT / KERNEL, tree / KERNEL)
+    assert build() != changed
+    kept.replace(tree / KERNEL)
+    assert build() == changed
 
 
 def test_a_vendor_wheel_alone_says_what_is_missing(built, tmp_path):
