@@ -21,7 +21,10 @@ struct Scales {
 
 CANN_INLINE Scales scales_of(const MxRecipe& recipe, VecF peak) {
   const MinifloatFormat format = minifloat_format(recipe.dtype);
-  peak = (VecF)max((VecI)peak, (VecI)splat(recipe.least_peak));
+  if (recipe.least_peak > 0) {
+    const VecF raised = at_least(peak, recipe.least_peak);
+    peak = recipe.raises_zero_peak ? raised : peak == 0.0f ? peak : raised;
+  }
   const float limit = recipe.dst_type_max > 0 ? recipe.dst_type_max : format.largest;
   if (recipe.scale == MxScale::kUpAgainstMaximum) peak = round_to<BFloat16>(peak);
   const VecI field = (VecI)encode_e8m0_down(peak);
@@ -52,7 +55,7 @@ CANN_INLINE Scales scales_of(const MxRecipe& recipe, VecF peak) {
 template <int kBits, class T, class F>
 [[gnu::noinline, gnu::flatten]] void encode_scaled(const MxRecipe& recipe, const T* values,
                                                    int64_t count, F factors_at, bool has_special,
-                                                   uint8_t* codes) {
+                                                   uint8_t* codes, int64_t ahead) {
   const MinifloatEncoder encoder(minifloat_format(recipe.dtype));
   const Rounding rounding = kBits == 8 ? Rounding::kRint : recipe.rounding;
   const VecU non_finite_code = splat(uint32_t{recipe.non_finite_code});
@@ -63,8 +66,7 @@ template <int kBits, class T, class F>
     return factor > 0.0f ? code : factor == 0.0f ? code & zero_mask : non_finite_code;
   };
   for_each_pair(count, [&](int64_t j, auto lanes) {
-    // This loop reads only what is cached, so it has time to fetch the next stretch.
-    if constexpr (sizeof(T) == 2) __builtin_prefetch(values + j + kStretch);
+    prefetch(values + j, ahead);  // This loop reads only what is cached, so memory is idle.
     const Pair value = load_even_odd(values + j, lanes), factor = factors_at(j);
     const VecU even = encode(value.first, factor.first), odd = encode(value.second, factor.second);
     store_couples<kBits>(codes + (j >> (kBits == 4)), couple<kBits>(even, odd), lanes);
@@ -73,10 +75,11 @@ template <int kBits, class T, class F>
 
 template <class F>
 CANN_INLINE void encode_any(const MxRecipe& recipe, Floats values, int64_t count, F factors_at,
-                            bool has_special, uint8_t* codes) {
+                            bool has_special, uint8_t* codes, int64_t ahead) {
   values.visit([&](auto* typed) {
-    is_fp4(recipe.dtype) ? encode_scaled<4>(recipe, typed, count, factors_at, has_special, codes)
-                         : encode_scaled<8>(recipe, typed, count, factors_at, has_special, codes);
+    is_fp4(recipe.dtype)
+        ? encode_scaled<4>(recipe, typed, count, factors_at, has_special, codes, ahead)
+        : encode_scaled<8>(recipe, typed, count, factors_at, has_special, codes, ahead);
   });
 }
 
@@ -126,7 +129,7 @@ void quantize_stretch(const MxRecipe& recipe, Floats values, int count, uint8_t*
     const VecF factor = splat(factors[j / kMxBlock]);
     return Pair{factor, factor};
   };
-  encode_any(recipe, values, count, factors_at, any(special), codes);
+  encode_any(recipe, values, count, factors_at, any(special), codes, count * values.element_size());
 }
 
 }  // namespace
@@ -183,10 +186,10 @@ void MxColumns::choose_scales(uint8_t* pairs, int slot) {
   has_special_ = any(special);
 }
 
-void MxColumns::encode(Floats row, uint8_t* codes) const {
+void MxColumns::encode(Floats row, uint8_t* codes, int64_t ahead) const {
   const auto factors_at = [factors = factors_.get()](int64_t j)
                               CANN_INLINE_LAMBDA { return load_consecutive(factors + j, Full{}); };
-  encode_any(recipe_, row, width_, factors_at, has_special_, codes);
+  encode_any(recipe_, row, width_, factors_at, has_special_, codes, ahead);
 }
 
 }  // namespace cann::CANN_ISA

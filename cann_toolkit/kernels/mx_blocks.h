@@ -23,7 +23,8 @@ class MxColumns {
   void observe(Floats row);
   // Sets pairs[2 * column + slot]. Slot 0 comes first, and clears slot 1.
   void choose_scales(uint8_t* pairs, int slot);
-  void encode(Floats row, uint8_t* codes) const;
+  // Also prefetches the row that is `ahead` bytes further on.
+  void encode(Floats row, uint8_t* codes, int64_t ahead) const;
 
  private:
   const MxRecipe& recipe_;

@@ -25,6 +25,7 @@ struct MxRecipe {
 
   // Where operators depart from the general rules.
   float least_peak = 0.0f;        // A block's greatest magnitude is raised to this.
+  bool raises_zero_peak = true;   // Otherwise a block of zeros is exempt from least_peak.
   uint8_t non_finite_code = 0;    // For every element of a block that holds NaN or infinity.
   bool signed_zero_block = true;  // Otherwise a block that counts as zero is all +0.
 

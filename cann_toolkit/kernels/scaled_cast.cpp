@@ -16,7 +16,7 @@ template <int kBits, class T, class F>
   const float operand = scaling.operand;
   for_each_pair(count, [&](int64_t j, auto lanes) {
     // These values were read for their peak; the next row probably follows them.
-    if constexpr (sizeof(T) == 2) __builtin_prefetch(values + count + j);
+    if constexpr (sizeof(T) == 2) prefetch(values + j, count * sizeof(T));
     const auto [even, odd] = load_even_odd(values + j, lanes);
     const Pair scaled =
         scaling.divides ? Pair{even / operand, odd / operand} : Pair{even * operand, odd * operand};

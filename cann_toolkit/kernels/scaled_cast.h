@@ -13,6 +13,16 @@ inline float greater_peak(float a, float b) {
   return bit_cast<int32_t>(a) > bit_cast<int32_t>(b) ? a : b;
 }
 
+// The same into a peak that threads share.
+inline void raise_shared_peak(float& shared, float peak) {
+  float seen;
+  __atomic_load(&shared, &seen, __ATOMIC_RELAXED);
+  while (
+      bit_cast<int32_t>(peak) > bit_cast<int32_t>(seen) &&
+      !__atomic_compare_exchange(&shared, &seen, &peak, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
+  }
+}
+
 // Operators differ in which of the two they are defined by, and a tie can tell.
 struct Scaling {
   static Scaling times(float factor) { return {factor, false}; }

@@ -7,6 +7,7 @@ element, until `Format.store` gives them the form that operators return.
 from __future__ import annotations
 
 import math
+import random
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -170,6 +171,7 @@ def mx_quantize(
     dst_type_max=0.0,
     block_size=32,
     least_peak=0.0,
+    raises_zero_peak=True,
     non_finite_code=0,
     signed_zero_block=True,
 ):
@@ -178,8 +180,10 @@ def mx_quantize(
     rows = values.float().movedim(axis, -1)
     length = rows.shape[-1]
     count = -(-length // block_size)
-    blocks = F.pad(rows, (0, -length % block_size)).unflatten(-1, (count, block_size))
-    peak = blocks.abs().amax(-1, keepdim=True).clamp(min=least_peak)
+    size = length if count == 1 else block_size
+    blocks = F.pad(rows, (0, -length % size)).unflatten(-1, (count, size))
+    peak = blocks.abs().amax(-1, keepdim=True)
+    peak = torch.where((peak > 0) | raises_zero_peak, peak.clamp(min=least_peak), peak)
     if scale_alg == 2:
         peak = peak.bfloat16().float()
     scales, zero = _scale_bytes(peak, to, scale_alg, dst_type_max)
@@ -193,6 +197,11 @@ def mx_quantize(
     return to.store(codes.movedim(-1, axis)), pairs.movedim(-2, axis).contiguous()
 
 
+def as_e8m0(quantized):
+    """With the scales in the dtype that some operators return, which torch 2.6 lacks."""
+    return quantized[0], quantized[1].view(getattr(torch, "float8_e8m0fnu", torch.uint8))
+
+
 def mx_dequantize(stored, scales, of, *, axis=-1, block_size=32):
     """The float64 values that MX data stands for."""
     values = of.decode(of.load(stored))
@@ -203,13 +212,12 @@ def mx_dequantize(stored, scales, of, *, axis=-1, block_size=32):
 
 def grouped_mx_quantize(x, ends, to, scale_alg, **options):
     """Down the columns, starting again at each group. What no group covers is 0."""
-    pair = 2 * options.get("block_size", 32)
     y = to.store(torch.zeros(x.shape, dtype=torch.uint8))
-    scales = torch.zeros(len(x) // pair + len(ends), x.shape[1], 2, dtype=torch.uint8)
+    scales = torch.zeros(len(x) // 64 + len(ends), x.shape[1], 2, dtype=torch.uint8)
     ends = ends.tolist()
     for group, (start, end) in enumerate(zip([0, *ends], ends)):
         y[start:end], pairs = mx_quantize(x[start:end], to, scale_alg, axis=0, **options)
-        scales[start // pair + group :][: len(pairs)] = pairs
+        scales[start // 64 + group :][: len(pairs)] = pairs
     return y, scales
 
 
@@ -221,6 +229,11 @@ def assert_codes_close(got, want, of=None, share=0.01):
     assert differing <= max(2, share * apart.numel()), f"{differing} of {apart.numel()} differ"
 
 
+def compare_int8_rows(call, got, want):
+    assert_codes_close(got[0], want[0])
+    torch.testing.assert_close(got[1], want[1], rtol=1e-5, atol=0, equal_nan=True)
+
+
 def assert_mx_close(got, want, of, share=0.01):
     """Compares (elements, scales) along rows, where the values may differ in their last bit."""
     scales, expected = (pair[1].view(torch.uint8).flatten(-2).long() for pair in (got, want))
@@ -229,6 +242,16 @@ def assert_mx_close(got, want, of, share=0.01):
     ours, theirs = of.load(got[0]), of.load(want[0])
     skipped = differs.repeat_interleave(32, -1)[..., : ours.shape[-1]]
     assert_codes_close(of.store(torch.where(skipped, theirs, ours)), want[0], of, share)
+
+
+def random_mx_options():
+    """One set for each format, scale algorithm and way of choosing its limit."""
+    for to in FP8:
+        yield from ({"dst_type": to.code, "scale_alg": alg} for alg in (0, 1))
+    for mode in "rint", "round", "floor":
+        yield from ({"dst_type": to.code, "round_mode": mode} for to in FP4)
+    for limit in 0.0, 7.0, random.uniform(6, 12):
+        yield {"dst_type": E2M1.code, "scale_alg": 2, "dst_type_max": limit}
 
 
 def wide_ranging(*shape, dtype):

@@ -1,0 +1,41 @@
+"""For Meta kernels: the outputs of cann_ops_nn/quantized.h, on symbolic shapes."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor
+
+from ._meta import AclDtype, acl_dtype, check, halved, torch_dtype
+
+FP8 = (AclDtype.FLOAT8_E4M3FN, AclDtype.FLOAT8_E5M2)
+FP4 = (AclDtype.FLOAT4_E2M1, AclDtype.FLOAT4_E1M2)
+
+
+def empty_codes(like: Tensor, shape: Sequence[int], dtype: AclDtype) -> Tensor:
+    last = shape[-1] // 2 if dtype.is_4bit else shape[-1]
+    return like.new_empty([*shape[:-1], last], dtype=torch_dtype(dtype))
+
+
+def mx_scale_shape(shape: Sequence[int], dim: int, block_size: int = 32) -> list[int]:
+    pairs = list(shape)
+    pairs[dim] = (shape[dim] + 2 * block_size - 1) // (2 * block_size)
+    return [*pairs, 2]
+
+
+def grouped_scale_shape(x: Tensor, group_index: Tensor) -> list[int]:
+    check(x.dim() == 2, lambda: f"x has shape {list(x.shape)}, but must have 2 dimensions")
+    return [x.shape[0] // 64 + group_index.numel(), x.shape[1], 2]
+
+
+def empty_scale_bytes(like: Tensor, shape: Sequence[int]) -> Tensor:
+    return like.new_empty(shape, dtype=torch.uint8)
+
+
+def mx_dtype(dst_type: int, x: Tensor, name: str) -> AclDtype:
+    dtype = acl_dtype(dst_type, "dst_type")
+    check(dtype in FP8 + FP4, lambda: f"dst_type is {dst_type}, but must be an FP8 or FP4 type")
+    if dtype in FP4:
+        halved(x, name)
+    return dtype

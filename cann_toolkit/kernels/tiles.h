@@ -1,0 +1,83 @@
+// What the fused quantisers have in common: they compute a tile of a row, then quantise it.
+#pragma once
+
+#include "kernels/gated_args.h"
+#include "kernels/mx_blocks.h"
+#include "kernels/mx_quant.h"
+#include "kernels/pieces.h"
+#include "simd/pair.h"
+
+namespace cann::CANN_ISA {
+
+// As floats it is 8 KiB, so it stays in the first-level cache while the input streams past.
+inline constexpr int64_t kTile = 2048;
+
+CANN_INLINE int64_t at_most(int64_t count, int64_t limit) { return count < limit ? count : limit; }
+
+// Calls visit(row, column, count) for each tile of a thread's pieces.
+template <class F>
+void for_each_tile(const Pieces& pieces, F visit) {
+  pieces.for_each([&](int64_t row, int64_t column, int64_t count) {
+    for (int64_t j = 0; j < count; j += kTile) visit(row, column + j, at_most(count - j, kTile));
+  });
+}
+
+// Stores what load_pair<T> gave, in another type.
+template <class T, class To, class Lanes>
+CANN_INLINE void store_pair_from(To* to, Pair pair, Lanes lanes) {
+  if constexpr (std::is_same_v<T, BFloat16>) return store_even_odd(to, pair, lanes);
+  store_consecutive(to, pair, lanes);
+}
+
+// Stretches of the gate and of the linear half of x, which is [rows, 2H].
+template <class T>
+class HalvesReader {
+ public:
+  HalvesReader(const Matrix& x, Halves halves, int64_t max_count)
+      : gate_at(halves == Halves::kGateSecond ? x.columns() / 2 : 0),
+        up_at(x.columns() / 2 - gate_at),
+        gate_(x, max_count),
+        up_(x, max_count) {}
+
+  const T* gate(int64_t row, int64_t j, int64_t count) { return gate_(row, gate_at + j, count); }
+  const T* up(int64_t row, int64_t j, int64_t count) { return up_(row, up_at + j, count); }
+
+  const int64_t gate_at, up_at;
+
+ private:
+  RowReader<T> gate_, up_;
+};
+
+// Quantises stretches into an MX tensor whose blocks run along its rows.
+class MxRowWriter {
+ public:
+  MxRowWriter(const MxRecipe& recipe, const MxOutput& output, int64_t max_count)
+      : recipe_(recipe),
+        codes_(output.codes, max_count),
+        scales_(output.scales, 2 * recipe.scale_pairs(max_count)) {}
+
+  // `column` is where a pair of blocks starts.
+  void operator()(int64_t row, int64_t column, Floats values, int64_t count) {
+    quantize_mx(recipe_, values, count,
+                codes_(row, recipe_.code_bytes(column), recipe_.code_bytes(count)),
+                scales_(row, 2 * recipe_.scale_pairs(column), 2 * recipe_.scale_pairs(count)));
+  }
+
+ private:
+  const MxRecipe& recipe_;
+  RowWriter<uint8_t> codes_, scales_;
+};
+
+// The rows of x that one row of the column scales stands for: two blocks at most.
+struct Band {
+  int64_t start, end;
+  uint8_t filler = 0;  // For the scales, if there are no such rows.
+};
+
+inline Band band_in_batch(int64_t scale_row, int64_t batch_rows, int64_t pair) {
+  const int64_t per_batch = ceil_div(batch_rows, pair), first = scale_row / per_batch * batch_rows;
+  const int64_t start = first + scale_row % per_batch * pair;
+  return {start, at_most(start + pair, first + batch_rows)};
+}
+
+}  // namespace cann::CANN_ISA

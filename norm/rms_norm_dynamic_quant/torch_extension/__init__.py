@@ -1,0 +1,3 @@
+from .rms_norm_dynamic_quant import rms_norm_dynamic_quant
+
+__all__ = ["rms_norm_dynamic_quant"]

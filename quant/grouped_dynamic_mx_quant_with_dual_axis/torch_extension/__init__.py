@@ -1,0 +1,3 @@
+from .grouped_dynamic_mx_quant_with_dual_axis import grouped_dynamic_mx_quant_with_dual_axis
+
+__all__ = ["grouped_dynamic_mx_quant_with_dual_axis"]

@@ -1,0 +1,24 @@
+// aclnnDynamicQuant with a row of smoothing scales for each group. offsetOut must be null.
+#ifndef ACLNNOP_ACLNN_DYNAMIC_QUANT_V2_H_
+#define ACLNNOP_ACLNN_DYNAMIC_QUANT_V2_H_
+
+#include "aclnn/aclnn_base.h"
+#include "aclnnop/aclnn_util.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+ACLNN_API aclnnStatus aclnnDynamicQuantV2GetWorkspaceSize(
+    const aclTensor* x, const aclTensor* smoothScalesOptional, const aclTensor* groupIndexOptional,
+    int64_t dstType, const aclTensor* yOut, const aclTensor* scaleOut, const aclTensor* offsetOut,
+    uint64_t* workspaceSize, aclOpExecutor** executor);
+
+ACLNN_API aclnnStatus aclnnDynamicQuantV2(void* workspace, uint64_t workspaceSize,
+                                          aclOpExecutor* executor, aclrtStream stream);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif  // ACLNNOP_ACLNN_DYNAMIC_QUANT_V2_H_

@@ -1,0 +1,25 @@
+// aclnnDynamicQuantV3 with dstTypeMax.
+#ifndef ACLNNOP_ACLNN_DYNAMIC_QUANT_V4_H_
+#define ACLNNOP_ACLNN_DYNAMIC_QUANT_V4_H_
+
+#include "aclnn/aclnn_base.h"
+#include "aclnnop/aclnn_util.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+ACLNN_API aclnnStatus aclnnDynamicQuantV4GetWorkspaceSize(
+    const aclTensor* x, const aclTensor* smoothScalesOptional, const aclTensor* groupIndexOptional,
+    int64_t dstType, bool isSymmetrical, const char* quantMode, float dstTypeMax,
+    const aclTensor* yOut, const aclTensor* scaleOut, const aclTensor* offsetOut,
+    uint64_t* workspaceSize, aclOpExecutor** executor);
+
+ACLNN_API aclnnStatus aclnnDynamicQuantV4(void* workspace, uint64_t workspaceSize,
+                                          aclOpExecutor* executor, aclrtStream stream);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif  // ACLNNOP_ACLNN_DYNAMIC_QUANT_V4_H_

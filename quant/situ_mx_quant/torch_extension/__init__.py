@@ -1,0 +1,3 @@
+from .situ_mx_quant import situ_mx_quant
+
+__all__ = ["situ_mx_quant"]
