@@ -55,7 +55,9 @@ class Formula:
     def kernel(self, keyset: torch._C.DispatchKeySet, *args: Any, **kwargs: Any) -> Any:
         # The dispatcher leaves out arguments that have their default values.
         values = tuple({**self._defaults, **dict(zip(self._defaults, args)), **kwargs}.values())
-        tracked = torch.is_grad_enabled() and torch._C._any_requires_grad(*values)
+        tracked = torch.is_grad_enabled() and any(
+            isinstance(value, Tensor) and value.requires_grad for value in values
+        )
         if tracked and self._refuse and (why := self._refuse(dict(zip(self._defaults, values)))):
             raise RuntimeError(f"{self._name}: {why}")
         # In forward mode the node raises, where going round it would lose the tangent.
