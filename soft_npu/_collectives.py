@@ -27,7 +27,7 @@ NAMES = (
     *_POINT_TO_POINT,
 )
 
-_OPS = dist.ReduceOp.RedOpType
+_OPS: Any = dist.ReduceOp.RedOpType
 _REFUSED = (_OPS.BAND, _OPS.BOR, _OPS.BXOR)
 # gloo moves only some dtypes; any other travels as one of the same width.
 _CARRIERS = {1: torch.uint8, 2: torch.float16, 4: torch.float32, 8: torch.float64}
@@ -56,6 +56,7 @@ def _report_results_on_device() -> None:
     work_class.get_future = lambda work: get_future(work).then(lambda f: _on_device(f.value()))
 
 
+@torch._disable_dynamo
 def run(name: str, *values: Any) -> Any:
     _report_results_on_device()
     operator = getattr(torch.ops.c10d, name).default

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from typing import Any
+
 import torch
 from torch import Tensor
 
@@ -111,18 +114,20 @@ def _batch_norm_backward_elemt(
 _library = torch.library.Library("aten", "IMPL")
 
 
+def _implement(name: str, kernel: Callable[..., Any], key: str = "PrivateUse1") -> None:
+    _library.impl(name, torch._disable_dynamo(kernel), key)
+
+
 def install() -> None:
     # At the autograd key too, so that the gradients come from the parts.
     for key in ("AutogradPrivateUse1", "PrivateUse1"):
-        _library.impl("_thnn_fused_lstm_cell", _lstm_cell, key)
-        _library.impl("_thnn_fused_gru_cell", _gru_cell, key)
-    for step_of_sync_batch_norm in (
-        _batch_norm_stats,
-        _batch_norm_gather_stats_with_counts,
-        _batch_norm_elemt,
-        _batch_norm_backward_reduce,
-        _batch_norm_backward_elemt,
-    ):
-        _library.impl(step_of_sync_batch_norm.__name__[1:], step_of_sync_batch_norm, "PrivateUse1")
+        _implement("_thnn_fused_lstm_cell", _lstm_cell, key)
+        _implement("_thnn_fused_gru_cell", _gru_cell, key)
+    # The steps of SyncBatchNorm.
+    _implement("batch_norm_stats", _batch_norm_stats)
+    _implement("batch_norm_gather_stats_with_counts", _batch_norm_gather_stats_with_counts)
+    _implement("batch_norm_elemt", _batch_norm_elemt)
+    _implement("batch_norm_backward_reduce", _batch_norm_backward_reduce)
+    _implement("batch_norm_backward_elemt", _batch_norm_backward_elemt)
     # This answer keeps TransformerEncoder off its path for nested tensors, which npu lacks.
-    _library.impl("_nested_tensor_from_mask_left_aligned", lambda x, mask: False, "PrivateUse1")
+    _implement("_nested_tensor_from_mask_left_aligned", lambda x, mask: False)

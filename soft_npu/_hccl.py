@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+from typing import Any
 
 import torch
 import torch.distributed as dist
@@ -29,3 +30,23 @@ def install() -> None:
     with _backend.overriding_kernels():
         for name in _collectives.NAMES:
             library.impl(name, functools.partial(_collectives.run, name), "PrivateUse1")
+    _mend_default_backends()
+
+
+def _mend_default_backends() -> None:
+    """Once a plugin is registered, torch gives some groups a default backend that they lack."""
+    c10d: Any = dist.distributed_c10d
+    new_group = c10d._new_process_group_helper
+
+    @functools.wraps(new_group)
+    def mended(*args: Any, **kwargs: Any) -> Any:
+        group, store = new_group(*args, **kwargs)
+        if isinstance(group, dist.ProcessGroup):
+            backends = set(c10d._world.pg_backend_config[group].split(","))
+            if backends == {"npu:hccl"}:
+                group._set_default_backend(dist.ProcessGroup.BackendType.CUSTOM)
+            elif backends <= {"cpu:gloo", "npu:hccl"}:
+                group._set_default_backend(dist.ProcessGroup.BackendType.GLOO)
+        return group, store
+
+    c10d._new_process_group_helper = mended

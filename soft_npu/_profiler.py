@@ -17,4 +17,4 @@ def install() -> None:
         if getattr(profile, "use_device", None) == "npu":  # Times come from csrc/hooks.cpp.
             profile.profiler_kind = ProfilerState.KINETO_PRIVATEUSE1_FALLBACK
 
-    profiler.profile.__init__ = initialize  # type: ignore[method-assign]
+    profiler.profile.__init__ = initialize  # type: ignore[method-assign, assignment]

@@ -37,7 +37,10 @@ def register() -> None:
             return
         _attempted = True
         try:
-            _backend.unavailable_reason = _reason_to_stay_out() or _load()
+            if reason := _reason_to_stay_out():
+                _backend.unavailable_reason = reason
+            else:
+                _backend.load(_settings.capacity())
         except Exception as error:
             _backend.unavailable_reason = str(error)
             _warn(f"the npu device is not available: {error}")
@@ -80,11 +83,6 @@ def _other_accelerator() -> str | None:
     finally:
         if was_unset:
             del os.environ[setting]
-
-
-def _load() -> None:
-    _settings.soc_name()  # A bad setting is reported now, not at some later call.
-    _backend.load(_settings.capacity())
 
 
 def _attach() -> None:

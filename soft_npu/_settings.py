@@ -43,19 +43,12 @@ def _runtime() -> ctypes.CDLL:
     return runtime
 
 
-def _recent_error() -> ValueError:
-    return ValueError(_runtime().aclGetRecentErrMsg().decode(errors="replace"))
-
-
 def device_count() -> int:
     count = ctypes.c_uint32()
     if _runtime().aclrtGetDeviceCount(ctypes.byref(count)) != 0:
-        raise _recent_error()
+        raise ValueError(_runtime().aclGetRecentErrMsg().decode(errors="replace"))
     return count.value
 
 
 def soc_name() -> str:
-    name = _runtime().aclrtGetSocName()
-    if name is None:
-        raise _recent_error()
-    return name.decode(errors="replace")
+    return _runtime().aclrtGetSocName().decode(errors="replace")

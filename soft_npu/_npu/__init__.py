@@ -4,8 +4,9 @@ import importlib as _importlib
 import typing as _typing
 
 from .._missing import missing_attribute as _missing_attribute
-from . import _options, amp, memory, random, streams, utils
+from . import _options, _tensor_types, amp, memory, random, streams, utils
 from ._options import *  # noqa: F403
+from ._tensor_types import *  # noqa: F403
 from .amp import *  # noqa: F403
 from .memory import *  # noqa: F403
 from .random import *  # noqa: F403
@@ -13,7 +14,9 @@ from .streams import *  # noqa: F403
 from .utils import *  # noqa: F403
 
 __all__ = [
-    name for part in (_options, amp, memory, random, streams, utils) for name in part.__all__
+    name
+    for part in (_options, _tensor_types, amp, memory, random, streams, utils)
+    for name in part.__all__
 ]
 
 # Activation checkpointing saves a device's random state only if this is true.

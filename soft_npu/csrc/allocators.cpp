@@ -1,10 +1,8 @@
 #include "allocators.h"
 
 #include <c10/core/CPUAllocator.h>
-#include <c10/core/impl/alloc_cpu.h>
 #include <soft_npu/format_labels.h>
 #include <soft_npu/host.h>
-#include <torch/version.h>
 
 #include <cstring>
 
@@ -25,7 +23,7 @@ c10::DataPtr allocate_from_pool(c10::DeviceIndex device, size_t bytes, c10::Devi
 
 // From torch 2.9 on, torch.accelerator asks the allocator for statistics. That base class grows
 // with each release, so its methods below carry no `override`.
-#if TORCH_VERSION_MAJOR > 2 || TORCH_VERSION_MINOR >= 9
+#if SOFT_NPU_TORCH_FROM(2, 9)
 using DeviceAllocatorBase = c10::DeviceAllocator;
 #else
 using DeviceAllocatorBase = c10::Allocator;
@@ -69,7 +67,7 @@ struct NpuAllocator final : DeviceAllocatorBase, FormatLabels {
 };
 
 // Takes the place of torch's CPU allocator, and defers to it outside HostAllocatesOnDevice.
-struct HostAllocator final : c10::Allocator {
+struct CpuAllocator final : c10::Allocator {
   static inline c10::Allocator* original = nullptr;
 
   c10::DataPtr allocate(size_t bytes) override {
@@ -89,51 +87,11 @@ struct HostAllocator final : c10::Allocator {
   }
 };
 
-// Pinned memory is plain memory that answers true to is_pinned().
-struct PinnedAllocator final : c10::Allocator {
-  std::mutex mutex;
-  std::map<const char*, size_t, std::greater<>> sizes;
-
-  static PinnedAllocator& instance() {
-    static auto* allocator = new PinnedAllocator;
-    return *allocator;
-  }
-
-  static void release(void* data) {
-    std::lock_guard lock(instance().mutex);
-    instance().sizes.erase(static_cast<char*>(data));
-    c10::free_cpu(data);
-  }
-
-  c10::DataPtr allocate(size_t bytes) override {
-    void* data = c10::alloc_cpu(bytes);
-    std::lock_guard lock(mutex);
-    if (data) sizes.emplace(static_cast<char*>(data), bytes);
-    return {data, data, release, c10::Device(c10::kCPU)};
-  }
-
-  bool holds(const char* data) {
-    std::lock_guard lock(mutex);
-    const auto start = sizes.lower_bound(data);
-    return start != sizes.end() && data < start->first + start->second;
-  }
-
-  void copy_data(void* to, const void* from, size_t bytes) const override {
-    default_copy_data(to, from, bytes);
-  }
-};
-
 }  // namespace
 
 c10::Allocator* device_allocator() {
   static auto* allocator = new NpuAllocator;
   return allocator;
-}
-
-c10::Allocator* pinned_allocator() { return &PinnedAllocator::instance(); }
-
-bool is_pinned(const void* data) {
-  return PinnedAllocator::instance().holds(static_cast<const char*>(data));
 }
 
 HostAllocatesOnDevice::HostAllocatesOnDevice(c10::DeviceIndex device)
@@ -145,11 +103,8 @@ bool is_device_memory(const c10::DataPtr& data) { return data.get_deleter() == r
 
 void register_allocators() {
   c10::SetAllocator(kNpu, device_allocator());
-  HostAllocator::original = c10::GetCPUAllocator();
-  c10::SetCPUAllocator(new HostAllocator);
-  // A DataLoader forks its workers while another loader's thread pins.
-  const auto unlock = [] { PinnedAllocator::instance().mutex.unlock(); };
-  pthread_atfork([] { PinnedAllocator::instance().mutex.lock(); }, unlock, unlock);
+  CpuAllocator::original = c10::GetCPUAllocator();
+  c10::SetCPUAllocator(new CpuAllocator);
 }
 
 }  // namespace soft_npu::backend

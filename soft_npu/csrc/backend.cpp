@@ -9,6 +9,7 @@
 #include "hooks.cpp"
 #include "host_views.cpp"
 #include "kernels.cpp"
+#include "pinned.cpp"
 #include "pool.cpp"
 #include "python_api.cpp"
 #include "threads.cpp"

@@ -37,8 +37,8 @@ class Guard final : public c10::impl::DeviceGuardImplInterface {
     return previous;
   }
 
-  c10::Stream getStream(c10::Device device) const override {
-    const auto index = resolve_index(device.index());
+  c10::Stream getStream(c10::Device device) const noexcept override {
+    const auto index = device.index() >= 0 ? device.index() : current_index;
     select(current_index);  // A new thread has no ACL device yet.
     return stream(index, current_stream(index));
   }
@@ -56,8 +56,8 @@ class Guard final : public c10::impl::DeviceGuardImplInterface {
     return getNewStream(device, 0);
   }
 
-  c10::Stream exchangeStream(c10::Stream next) const override {
-    const auto index = resolve_index(next.device_index());
+  c10::Stream exchangeStream(c10::Stream next) const noexcept override {
+    const auto index = next.device_index() >= 0 ? next.device_index() : current_index;
     return stream(index, std::exchange(current_stream(index), next.id()));
   }
 
@@ -129,8 +129,9 @@ c10::DeviceIndex current_device() noexcept { return current_index; }
 
 c10::DeviceIndex resolve_index(c10::DeviceIndex index) {
   initialize();
-  if (index < 0) return current_index;
-  TORCH_CHECK(index < fixed_count, "invalid device npu:", int{index}, ": the device count is ",
+  if (index == -1) return current_index;
+  const int wanted = static_cast<uint8_t>(index);  // torch parses "npu:200" into a signed byte.
+  TORCH_CHECK(wanted < fixed_count, "invalid device npu:", wanted, ": the device count is ",
               fixed_count.load());
   return index;
 }

@@ -3,7 +3,6 @@
 #include <ATen/detail/PrivateUse1HooksInterface.h>
 #include <c10/util/ApproximateClock.h>
 #include <torch/csrc/profiler/stubs/base.h>
-#include <torch/version.h>
 
 #include <cstring>
 
@@ -70,7 +69,7 @@ struct Profiler final : torch::profiler::impl::ProfilerStubs {
 void register_hooks() {
   at::RegisterPrivateUse1HooksInterface(new Hooks);
   torch::profiler::impl::registerPrivateUse1Methods(new Profiler);
-#if TORCH_VERSION_MAJOR == 2 && TORCH_VERSION_MINOR < 7
+#if !SOFT_NPU_TORCH_FROM(2, 7)
   static at::_GeneratorRegister generators(new_generator);  // Later versions ask the hooks.
 #endif
 }

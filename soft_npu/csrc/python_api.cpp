@@ -55,6 +55,7 @@ SOFT_NPU_EXPORT const char* soft_npu_register(size_t capacity) {
     register_hooks();
     register_devices();
     register_allocators();
+    register_pinned_allocator();
     register_thread_pool();
     register_kernels();
     register_casts();

@@ -3,11 +3,16 @@
 #pragma once
 
 #include <torch/library.h>
+#include <torch/version.h>
+
+#define SOFT_NPU_TORCH_FROM(major, minor) \
+  (TORCH_VERSION_MAJOR * 100 + TORCH_VERSION_MINOR >= (major) * 100 + (minor))
 
 namespace soft_npu::backend {
 
 void register_devices();
 void register_allocators();
+void register_pinned_allocator();
 void register_hooks();
 void register_thread_pool();
 void register_kernels();

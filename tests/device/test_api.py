@@ -46,6 +46,7 @@ def test_the_current_device_is_scoped_and_per_thread(device):
         (lambda: torch.npu.set_device("cpu"), ValueError, "npu device"),
         (lambda: torch.npu.set_device(1.5), TypeError, "device must be"),
         (lambda: torch.ones(1, device="npu:8"), RuntimeError, "npu:8"),
+        (lambda: torch.ones(1, device="npu:200"), RuntimeError, "npu:200|index"),
         (lambda: torch.npu.memory_stats(-2), RuntimeError, "npu:-2"),
         (lambda: torch.npu.set_per_process_memory_fraction(2.0), ValueError, "fraction"),
         (lambda: torch.npu.set_rng_state(torch.zeros(3, dtype=torch.uint8)), RuntimeError, "size"),
@@ -77,6 +78,21 @@ def test_streams_and_events():
     with torch.npu.stream(torch.npu.Stream(2)):
         assert torch.npu.current_device() == 2
     assert torch.npu.current_stream() == default
+
+
+def test_legacy_tensor_types():
+    x = torch.npu.FloatTensor([1, 2])
+    assert (x.device.type, x.tolist(), torch.npu.LongTensor(2, 3).shape) == ("npu", [1, 2], (2, 3))
+    assert isinstance(x, torch.npu.FloatTensor) and not isinstance(x.cpu(), torch.npu.FloatTensor)
+    assert x.cpu().type(torch.npu.HalfTensor).type() == "torch.npu.HalfTensor"
+
+
+def test_torch_accelerator_reaches_the_allocators():
+    x = torch.ones(1000, device="npu").cpu().pin_memory()
+    for name in ("empty_cache", "empty_host_cache", "synchronize", "reset_peak_memory_stats"):
+        getattr(torch.accelerator, name, tuple)()  # Older releases lack some.
+    allocated = getattr(torch.accelerator, "memory_allocated", torch.npu.memory_allocated)
+    assert x.is_pinned() and allocated() == torch.npu.memory_allocated()
 
 
 def test_options_are_remembered(monkeypatch):

@@ -1,17 +1,35 @@
+import socket
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 
 
-def torchrun(python, script, *options):
+def torchrun(python, request, *options):
     launcher = "from torch.distributed.run import main; main()"
-    network = ("--rdzv-backend=c10d", "--rdzv-endpoint=127.0.0.1:0", "--local-addr=127.0.0.1")
-    return python(launcher, *network, *options, script, GLOO_SOCKET_IFNAME="lo")
+    script = str(request.path.with_name("scripts") / "hccl.py")
+    return python(
+        launcher, "--local-addr=127.0.0.1", *options, script, GLOO_SOCKET_IFNAME="lo"
+    ).stdout
 
 
 @pytest.mark.parametrize("ranks", [2, pytest.param(3, marks=pytest.mark.full)])
 def test_collectives_and_parallel_training(python, request, ranks):
-    script = request.path.with_name("scripts") / "hccl.py"
-    result = torchrun(python, str(script), f"--nproc-per-node={ranks}")
-    assert result.stdout.count("all checks passed") == ranks
+    meeting = ("--rdzv-backend=c10d", "--rdzv-endpoint=127.0.0.1:0")
+    output = torchrun(python, request, *meeting, f"--nproc-per-node={ranks}")
+    assert output.count("all checks passed") == ranks
+
+
+@pytest.mark.full
+def test_two_machines(python, request):
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+
+    def machine(rank):
+        options = ("--nnodes=2", f"--node-rank={rank}", "--master-addr=127.0.0.1")
+        return torchrun(python, request, *options, f"--master-port={port}")
+
+    with ThreadPoolExecutor() as machines:
+        assert all("all checks passed" in output for output in machines.map(machine, range(2)))
 
 
 def test_a_dead_or_stuck_rank_fails_the_other(python):

@@ -70,7 +70,7 @@ def _redirect_tensors() -> None:
     _redirect(torch.utils._device.DeviceContext, "__init__")
     _redirect(torch.nn.Module, "to")
     for owner in (torch.Tensor, torch.nn.Module):
-        owner.cuda = _cuda_as_npu(owner.npu)  # type: ignore[union-attr]
+        owner.cuda = _cuda_as_npu(owner.npu)  # type: ignore[union-attr, method-assign]
     torch.Tensor.is_cuda = torch.Tensor.is_npu  # type: ignore[attr-defined]
 
 

@@ -26,9 +26,9 @@ def _hold_arrays(x: object, y: object) -> bool:
 class TestCase(unittest.TestCase):
     precision = 1e-5
 
-    def assertEqual(
+    def assertEqual(  # type: ignore[override]
         self, x: Any, y: Any, prec: Any = None, message: Any = "", msg: Any = None
-    ) -> None:  # type: ignore[override]
+    ) -> None:
         """Tensors, arrays and floats, on any device, may differ by `prec`."""
         if isinstance(prec, str):
             prec, message = None, prec

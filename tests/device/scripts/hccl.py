@@ -2,6 +2,7 @@
 
 import copy
 import os
+import warnings
 
 import pytest
 import torch
@@ -122,7 +123,7 @@ def check_groups():
     for group, device, total in cases + [(pair, "npu", 2)] * (RANK < 2):
         x = torch.ones(1, device=device)
         dist.all_reduce(x, group=group)
-        assert x.item() == total
+        assert x.item() == total and group.name() != "undefined"
 
 
 def train(model, batches):
@@ -143,7 +144,7 @@ def check_training():
     for hook in (None, default_hooks.allreduce_hook):
         ddp = nn.parallel.DistributedDataParallel(
             copy.deepcopy(model).npu(),
-            [RANK],
+            [torch.npu.current_device()],
             gradient_as_bucket_view=bool(hook),
             find_unused_parameters=not hook,
         )
@@ -166,6 +167,21 @@ def check_training():
     close([value.full_tensor() for value in state.values()], expected)
 
 
+def check_compiled_training():
+    model, batches = nn.Linear(5, 3), data(0, 2, RANKS, 4, 5)
+    for parameter in model.parameters():
+        parameter.data = data(1, *parameter.shape)
+    ddp = nn.parallel.DistributedDataParallel(copy.deepcopy(model).npu())
+    compiled = torch.compile(ddp, backend="aot_eager" if RANKS == 2 else "inductor")
+    close(train(compiled, batches[:, RANK].npu()), train(model, batches))
+    summed = torch.compile(
+        lambda x: functional.all_reduce(x * 2, "sum", dist.group.WORLD) + 1,
+        backend="aot_eager" if RANKS == 2 else "inductor",
+        fullgraph=True,
+    )
+    close(summed(torch.ones(2).npu()), torch.full((2,), 2.0 * RANKS + 1))
+
+
 def check_random_dtensors():
     mesh = dist.init_device_mesh("npu", (RANKS,))
     for placement in (Shard(0), Replicate(), Shard(0), Replicate()):
@@ -185,9 +201,10 @@ def check_batch_norm():
     close([got, mine.grad, synced.running_var], [expected[RANK], x.grad[RANK], layer.running_var])
 
 
+warnings.simplefilter("ignore", FutureWarning)  # New releases rename some collectives.
 torch.npu.set_device(int(os.environ["LOCAL_RANK"]))
 assert dist.is_hccl_available() and dist.Backend.default_device_backend_map["npu"] == "hccl"
-dist.init_process_group("hccl")
+dist.init_process_group("hccl" if RANKS == 2 else None)
 for name, check in list(globals().items()):
     if name.startswith("check_"):
         check()
