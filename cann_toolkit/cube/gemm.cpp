@@ -101,8 +101,7 @@ class Worker {
       : product_(product),
         block_(block),
         one_pass_(product.sizes.depth <= block.depth),
-        strip_stride_(round_up(words_in(product.engine, block.depth), kLanes) + kLanes),
-        strip_(kStripRows * strip_stride_),
+        strip_(product.engine),
         panels_(product.right ? block.columns * words_in(product.engine, block.depth) : 0),
         sums_((one_pass_ ? kStripRows : block.rows) * block.columns) {}
 
@@ -135,19 +134,9 @@ class Worker {
     return {panels_.get(), kPanelWidth, panel_stride};
   }
 
-  LeftWords left_words(Span rows, Span depth) {
-    const Operand& left = product_.left;
-    if (depth.count == 0) return {strip_.get(), 0};
-    if (is_packed_already(product_.engine, left, depth)) {
-      return {left.line(rows.start, depth.start, depth.count, nullptr), left.line_bytes()};
-    }
-    pack_rows(product_.engine, left, rows, depth, strip_.get(), strip_stride_);
-    return {strip_.get(), strip_stride_ * int64_t{sizeof(Word)}};
-  }
-
   void multiply_strip(Span rows, Span columns, Span depth, RightWords right, Sums sums) {
     const Engine engine = product_.engine;
-    const LeftWords left = left_words(rows, depth);
+    const LeftWords left = strip_.left_in_place_or_packed(product_.left, rows, depth);
     const int64_t words = words_in(engine, depth.count);
     multiply_words(engine, left, right, sums, rows.count, columns.count, words, depth.start > 0);
     if (engine == Engine::kInt8x4) remove_int8_offset(left, rows.count, words, sums, columns.count);
@@ -156,8 +145,8 @@ class Worker {
   const Product& product_;
   const Sizes block_;
   const bool one_pass_;  // Then a strip's sums are finished at once, and their buffer is reused.
-  const int64_t strip_stride_;
-  Scratch<Word> strip_, panels_, sums_;
+  PackedBlock strip_;
+  Scratch<Word> panels_, sums_;
 };
 
 void run(const Product& product) {
@@ -188,13 +177,22 @@ void multiply(const Operand& left, const PackedWeights& right, Sizes sizes, Epil
   run({right.engine(), left, nullptr, &right, sizes, epilogue});
 }
 
-void for_each_product(int64_t count, Sizes typical, FunctionRef<void(int64_t)> product) {
-  const int available = thread_count();
-  const bool enough =
-      count >= 8 * available || count % available == 0 || cost_of(typical) < 4 * kProductsPerThread;
-  const bool worthwhile = count * cost_of(typical) >= 2 * kProductsPerThread;
-  parallel_tasks(count, enough && worthwhile ? available : 1, [&](NextTask next) {
-    for (int64_t index; (index = next()) >= 0;) product(index);
+void for_each_product(int64_t count, FunctionRef<Sizes(int64_t)> sizes_of,
+                      FunctionRef<void(int64_t)> product) {
+  if (count == 1) return product(0);
+  const Scratch<double> costs(count);
+  double total = 0;
+  for (int64_t i = 0; i < count; ++i) total += costs[i] = cost_of(sizes_of(i));
+  const int threads = total < 2 * kProductsPerThread ? 1 : thread_count();
+  // The last small one then delays its thread by a sixteenth of its share at most.
+  const double most = std::max(total / threads / 16, 4 * kProductsPerThread);
+  for (int64_t i = 0; i < count; ++i) {
+    if (costs[i] > most) product(i);
+  }
+  parallel_tasks(count, threads, [&](NextTask next) {
+    for (int64_t i; (i = next()) >= 0;) {
+      if (costs[i] <= most) product(i);
+    }
   });
 }
 

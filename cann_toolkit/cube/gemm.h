@@ -32,8 +32,10 @@ void multiply(Engine engine, const Operand& left, const Operand& right, Sizes si
               Epilogue epilogue);
 void multiply(const Operand& left, const PackedWeights& right, Sizes sizes, Epilogue epilogue);
 
-// Calls product(i) for a batch of products of about `typical` size. Small ones get a thread each.
-void for_each_product(int64_t count, Sizes typical, FunctionRef<void(int64_t)> product);
+// Calls product(i) for a batch of products. Those that are a small part of the work get a thread
+// each, and the others all threads in turn.
+void for_each_product(int64_t count, FunctionRef<Sizes(int64_t)> sizes_of,
+                      FunctionRef<void(int64_t)> product);
 
 // The plainest epilogue: rounds float sums into a matrix of float32, float16 or bfloat16.
 void store_result(const Result& result, const Matrix& out);

@@ -1,7 +1,7 @@
 // One side of a product: a matrix [outer, depth], where outer is M on the left and N on the right.
 #pragma once
 
-#include "opdev/matrix.h"
+#include "opdev/lines.h"
 #include "simd/vector.h"
 
 namespace cann::CANN_ISA::cube {
@@ -26,22 +26,13 @@ class Operand {
   const bool along_depth;
 };
 
-// Whether a tensor [outer, depth] is best read along the depth.
-inline bool runs_along_depth(const Tensor& tensor) {
-  return tensor.shape[0] == 1 || (tensor.strides[1] == 1 && tensor.shape[1] > 1) ||
-         tensor.strides[0] != 1;
-}
-
 // Memory of any strides.
 class PlainOperand final : public Operand {
  public:
-  // The rows of `lines` are the lines.
   PlainOperand(const Matrix& lines, bool along_depth)
       : Operand(lines.dtype(), along_depth), lines_(lines) {}
-  // A tensor [outer, depth].
-  explicit PlainOperand(const Tensor& tensor)
-      : PlainOperand(Matrix(runs_along_depth(tensor) ? tensor : tensor.transposed(0, 1)),
-                     runs_along_depth(tensor)) {}
+  explicit PlainOperand(const Lines& lines) : PlainOperand(lines.matrix, lines.along_depth) {}
+  explicit PlainOperand(const Tensor& tensor) : PlainOperand(lines_of(tensor)) {}
 
   const void* line(int64_t index, int64_t start, int64_t count, void* tile) const override {
     if (lines_.has_dense_rows()) return lines_.address(index, start);

@@ -131,15 +131,15 @@ CANN_INLINE void transpose_block(const char* from, int64_t row_bytes, int rows, 
   for (int i = 0; i < columns; ++i) store_raw(to + i * stride, edge[i] ^ flip);
 }
 
-int lanes_left(int64_t total, int64_t done) { return std::min<int64_t>(kLanes, total - done); }
-
-}  // namespace
-
 bool is_packed_already(Engine engine, const Operand& operand, Span depth) {
   const int per_word = elements_per_word(engine);
   return operand.along_depth && operand.line_bytes() >= 0 && depth.count % per_word == 0 &&
          cann::bits_of(operand.dtype) * per_word == 32;
 }
+
+int lanes_left(int64_t total, int64_t done) { return std::min<int64_t>(kLanes, total - done); }
+
+}  // namespace
 
 void pack_rows(Engine engine, const Operand& operand, Span outer, Span depth, Word* to,
                int64_t stride) {
@@ -182,6 +182,31 @@ void pack_columns(Engine engine, const Operand& operand, Span outer, Span depth,
                       lanes_left(words, k), flip, columns + k * stride, stride);
     }
   }
+}
+
+int64_t PackedBlock::reserve(int64_t rows, int64_t row_words) {
+  // Long rows are kept off a power of two, where they would share one set of the cache.
+  const int64_t stride = round_up(row_words, kLanes) + (row_words >= 256 ? kLanes : 0);
+  if (rows * stride > capacity_) words_ = Scratch<Word>(capacity_ = rows * stride);
+  return stride;
+}
+
+LeftWords PackedBlock::as_left(const Operand& operand, Span outer, Span depth) {
+  const int64_t stride = reserve(outer.count, words_in(engine_, depth.count));
+  if (depth.count > 0) pack_rows(engine_, operand, outer, depth, words_.get(), stride);
+  return {words_.get(), stride * int64_t{sizeof(Word)}};
+}
+
+LeftWords PackedBlock::left_in_place_or_packed(const Operand& operand, Span outer, Span depth) {
+  if (depth.count == 0 || !is_packed_already(engine_, operand, depth))
+    return as_left(operand, outer, depth);
+  return {operand.line(outer.start, depth.start, depth.count, nullptr), operand.line_bytes()};
+}
+
+RightWords PackedBlock::as_right(const Operand& operand, Span outer, Span depth) {
+  const int64_t stride = reserve(words_in(engine_, depth.count), outer.count);
+  if (depth.count > 0) pack_columns(engine_, operand, outer, depth, words_.get(), stride);
+  return {words_.get(), stride};
 }
 
 PackedWeights::PackedWeights(Engine engine, const Operand& operand, int64_t columns, int64_t depth)

@@ -24,8 +24,24 @@ void pack_rows(Engine engine, const Operand& operand, Span outer, Span depth, Wo
 void pack_columns(Engine engine, const Operand& operand, Span outer, Span depth, Word* to,
                   int64_t stride, int64_t panel_stride = kPanelWidth);
 
-// Whether the lines, as they lie in memory, are the rows that pack_rows would write.
-bool is_packed_already(Engine engine, const Operand& operand, Span depth);
+// A packed block with its memory, for a kernel that drives multiply_words itself. What a call
+// returns is valid until the next.
+class PackedBlock {
+ public:
+  explicit PackedBlock(Engine engine) : engine_(engine) {}
+
+  LeftWords as_left(const Operand& operand, Span outer, Span depth);
+  // Skips the copy where the lines, as they lie in memory, are those rows.
+  LeftWords left_in_place_or_packed(const Operand& operand, Span outer, Span depth);
+  RightWords as_right(const Operand& operand, Span outer, Span depth);
+
+ private:
+  int64_t reserve(int64_t rows, int64_t row_words);  // Gives the stride.
+
+  Engine engine_;
+  int64_t capacity_ = 0;
+  Scratch<Word> words_;
+};
 
 // A whole right operand, packed ahead of time.
 class PackedWeights {

@@ -2,7 +2,6 @@
 
 #include "common/numbers.h"
 #include "opdev/function_ref.h"
-#include "opdev/matrix.h"
 
 namespace cann {
 namespace {
@@ -14,17 +13,22 @@ Tensor as_stored(const Tensor& tensor, const Tensor& nz) {
   return is_transposed_nz(nz) ? tensor.transposed(-1, -2) : tensor;
 }
 
+// The storage as [.., C / C0, R, C0].
+Tensor tiles_of(const Tensor& nz) {
+  const Shape stored = as_stored(nz, nz).shape, full = nz_storage_shape(stored, nz.dtype);
+  Tensor tiles = nz;
+  tiles.shape = full.before(-3) + Shape{full[-3] * kTileRows, full[-1]};
+  tiles.strides = row_major_strides(tiles.shape);
+  return tiles.narrowed(-2, 0, stored[-2]);
+}
+
 // Calls copy(plain view, tiled view) for the whole column tiles, and then for the last, short one.
 void for_each_part(const Tensor& plain_view, const Tensor& nz,
                    FunctionRef<void(const Tensor&, const Tensor&)> copy) {
   const Tensor plain = as_stored(plain_view, nz);
-  const int64_t rows = plain.shape[-2], columns = plain.shape[-1];
+  const int64_t columns = plain.shape[-1];
   const int64_t width = kTileBits / bits_of(nz.dtype), whole = columns / width;
-  Tensor tiles = nz;
-  tiles.shape =
-      plain.shape.before(-2) + Shape{ceil_div(columns, width), round_up(rows, kTileRows), width};
-  tiles.strides = row_major_strides(tiles.shape);
-  tiles = tiles.narrowed(-2, 0, rows);
+  const Tensor tiles = tiles_of(nz);
   copy(plain.narrowed(-1, 0, whole * width).split(-1, whole).transposed(-2, -3),
        tiles.narrowed(-3, 0, whole));
   copy(plain.narrowed(-1, whole * width, columns % width),
@@ -51,6 +55,14 @@ void require_valid_nz(const Tensor& nz) {
   nz.require_that(nz.storage_numel == expected.numel(), kInvalid, "its storage has ",
                   nz.storage_numel, " elements where FRACTAL_NZ needs ", expected);
 }
+
+Tensor with_stored_batches(const Tensor& nz) {
+  Tensor view = nz;
+  view.strides = tiles_of(nz).strides.before(-3) + nz.strides.from(-2);
+  return view;
+}
+
+Matrix stored_rows(const Tensor& nz) { return Matrix(tiles_of(nz).transposed(0, 1), 1); }
 
 void copy_to_nz(const Tensor& plain, const Tensor& nz) {
   Tensor storage = nz;

@@ -2,7 +2,7 @@
 // padded with zeros, where C0 elements fill 32 bytes.
 #pragma once
 
-#include "opdev/tensor.h"
+#include "opdev/matrix.h"
 
 namespace cann {
 
@@ -13,6 +13,12 @@ bool is_transposed_nz(const Tensor& nz);
 
 // The format, the rank and the size of the storage.
 void require_valid_nz(const Tensor& nz);
+
+// The same view with the batch strides of the storage, so that a matrix can be selected from it.
+Tensor with_stored_batches(const Tensor& nz);
+
+// The rows of one stored matrix, padded to whole tiles.
+Matrix stored_rows(const Tensor& nz);
 
 // Each copies between tensors of one shape.
 void copy_to_nz(const Tensor& plain, const Tensor& nz);

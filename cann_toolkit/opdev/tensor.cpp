@@ -31,6 +31,16 @@ void append_text(std::string& text, TypeName name) {
   known != nullptr ? append_text(text, known) : append_text(text, name.type);
 }
 
+Tensor Tensor::over(const void* data, aclDataType dtype, const Shape& shape) {
+  Tensor tensor;
+  tensor.present = true;
+  tensor.dtype = dtype;
+  tensor.shape = shape;
+  tensor.strides = row_major_strides(shape);
+  tensor.storage = static_cast<char*>(const_cast<void*>(data));
+  return tensor;
+}
+
 bool Tensor::is_contiguous() const {
   int64_t expected = 1;
   for (int i = rank(); i-- > 0; expected *= shape[i]) {

@@ -31,6 +31,9 @@ struct Tensor {
   char* storage = nullptr;
   int64_t offset = 0;
 
+  // Row-major memory of a kernel's own.
+  static Tensor over(const void* data, aclDataType dtype, const Shape& shape);
+
   explicit operator bool() const { return present; }
   int rank() const { return shape.rank(); }
   int64_t numel() const { return shape.numel(); }

@@ -93,4 +93,10 @@ CANN_INLINE VecF erf(VecF x) {
   return copysign(expm1(log_erfc), x);
 }
 
+CANN_INLINE VecF gelu_tanh(VecF x) {
+  return times_sigmoid(x, 1.595769121f * fma(0.044715f * x * x, x, x));
+}
+
+CANN_INLINE VecF gelu_erf(VecF x) { return 0.5f * x * (1.0f + erf(x * 0.707106781f)); }
+
 }  // namespace cann::CANN_ISA

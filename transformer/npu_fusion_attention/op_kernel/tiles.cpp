@@ -30,16 +30,10 @@ void PackedTokens::pack(const Matrix& tokens, Span rows) {
   const cube::PlainOperand operand(tokens, over_features);
   const Span features{0, tokens.columns()};
   const Span outer = over_features ? rows : features, depth = over_features ? features : rows;
-  const int64_t words = cube::words_in(engine_, depth.count);
-  // Long rows are kept off a power of two, where they would share one set of the cache.
-  stride_ = round_up(side_ == kLeft ? words : outer.count, kLanes);
-  if (stride_ >= 256) stride_ += kLanes;
-  words_ = Scratch<cube::Word>();
-  words_ = Scratch<cube::Word>(stride_ * (side_ == kLeft ? outer.count : words));
   if (side_ == kLeft) {
-    cube::pack_rows(engine_, operand, outer, depth, words_.get(), stride_);
+    left_ = block_.as_left(operand, outer, depth);
   } else {
-    cube::pack_columns(engine_, operand, outer, depth, words_.get(), stride_);
+    right_ = block_.as_right(operand, outer, depth);
   }
 }
 

@@ -31,23 +31,26 @@ class PackedTokens {
   enum Depth : bool { kOverTokens, kOverFeatures };
 
   PackedTokens(cube::Engine engine, Side side, Depth depth)
-      : engine_(engine), side_(side), depth_(depth) {}
+      : engine_(engine), side_(side), depth_(depth), block_(engine) {}
 
   void pack(const Matrix& tokens, Span rows);
 
   // From a token on.
   cube::LeftWords left(int64_t token) const {
-    const int64_t skip = depth_ == kOverFeatures ? token * stride_ : cube::words_in(engine_, token);
-    return {words_.get() + skip, stride_ * int64_t{sizeof(cube::Word)}};
+    const int64_t skip = depth_ == kOverFeatures
+                             ? token * left_.row_bytes
+                             : cube::words_in(engine_, token) * left_.word_bytes;
+    return {static_cast<const char*>(left_.data) + skip, left_.row_bytes};
   }
-  cube::RightWords right() const { return {words_.get(), stride_}; }
+  cube::RightWords right() const { return right_; }
 
  private:
   cube::Engine engine_;
   Side side_;
   Depth depth_;
-  int64_t stride_ = 0;
-  Scratch<cube::Word> words_;
+  cube::PackedBlock block_;
+  cube::LeftWords left_{};
+  cube::RightWords right_{};
 };
 
 // A tile of floats as an operand. `spare` holds the words if the engine's are not floats.

@@ -1,0 +1,3 @@
+from .npu_format_cast import npu_format_cast
+
+__all__ = ["npu_format_cast"]

@@ -1,0 +1,75 @@
+#include "aclnn_grouped_matmul_v4.h"
+#include "aclnn_grouped_matmul_v5.h"
+#include "grouped_product.h"
+#include "opdev/plan.h"
+
+using namespace cann;
+
+aclnnStatus aclnnGroupedMatmulV4GetWorkspaceSize(
+    const aclTensorList* x, const aclTensorList* weight, const aclTensorList* biasOptional,
+    const aclTensorList* scaleOptional, const aclTensorList* offsetOptional,
+    const aclTensorList* antiquantScaleOptional, const aclTensorList* antiquantOffsetOptional,
+    const aclTensorList* perTokenScaleOptional, const aclTensor* groupListOptional,
+    const aclTensorList* activationInputOptional, const aclTensorList* activationQuantScaleOptional,
+    const aclTensorList* activationQuantOffsetOptional, int64_t splitItem, int64_t groupType,
+    int64_t groupListType, int64_t actType, aclTensorList* out,
+    aclTensorList* activationFeatureOutOptional, aclTensorList* dynQuantScaleOutOptional,
+    uint64_t* workspaceSize, aclOpExecutor** executor) {
+  return plan_operator("npu_grouped_matmul", workspaceSize, executor, [&](Plan& plan) {
+    GroupedProduct product;
+    product.x = read_tensor_list(x, "x", kPlain);
+    product.weight = read_tensor_list(weight, "weight", kAnyFormat);
+    product.out = read_tensor_list(out, "the result (output_dtype)", kWritten);
+    product.bias = read_tensor_list(biasOptional, "bias", kOptional);
+    product.scale = read_tensor_list(scaleOptional, "scale", kOptional);
+    product.token_scale = read_tensor_list(perTokenScaleOptional, "per_token_scale", kOptional);
+    product.group_list = optional_input(groupListOptional, "group_list");
+    const std::pair<const aclTensorList*, const char*> unimplemented[] = {
+        {offsetOptional, "offset"},
+        {antiquantScaleOptional, "antiquant_scale"},
+        {antiquantOffsetOptional, "antiquant_offset"},
+        {activationInputOptional, "activation_input"},
+        {activationQuantScaleOptional, "activation_quant_scale"},
+        {activationQuantOffsetOptional, "activation_quant_offset"},
+        {activationFeatureOutOptional, "activationFeatureOut"},
+        {dynQuantScaleOutOptional, "dynQuantScaleOut"}};
+    for (const auto& [list, name] : unimplemented) {
+      require(read_tensor_list(list, name, kOptional).empty(), kInvalid, name,
+              " is not implemented");
+    }
+    require(actType == 0, kInvalid, "act_type ", actType, " is not implemented");
+    require(splitItem >= 0 && splitItem <= 3, kInvalid, "split_item is ", splitItem,
+            ", but it must be 0 to 3");
+    require(groupType == -1 || groupType == 0 || groupType == 2, kInvalid, "group_type ", groupType,
+            " is not implemented; -1, 0 and 2 are");
+    require(groupListType == 0 || groupListType == 1, kInvalid, "group_list_type ", groupListType,
+            " is not implemented; 0 and 1 are");
+    require(splitItem < 2 || product.out.size() == 1, kInvalid, "split_item ", splitItem,
+            " has one result");
+    product.splits_depth = groupType == 2;
+    product.list_holds_counts = groupListType == 1;
+    product.check(groupType == -1);
+    plan.launch([product] { product.run(); });
+  });
+}
+
+aclnnStatus aclnnGroupedMatmulV5GetWorkspaceSize(
+    const aclTensorList* x, const aclTensorList* weight, const aclTensorList* biasOptional,
+    const aclTensorList* scaleOptional, const aclTensorList* offsetOptional,
+    const aclTensorList* antiquantScaleOptional, const aclTensorList* antiquantOffsetOptional,
+    const aclTensorList* perTokenScaleOptional, const aclTensor* groupListOptional,
+    const aclTensorList* activationInputOptional, const aclTensorList* activationQuantScaleOptional,
+    const aclTensorList* activationQuantOffsetOptional, int64_t splitItem, int64_t groupType,
+    int64_t groupListType, int64_t actType, aclIntArray*, aclTensorList* out,
+    aclTensorList* activationFeatureOutOptional, aclTensorList* dynQuantScaleOutOptional,
+    uint64_t* workspaceSize, aclOpExecutor** executor) {
+  return aclnnGroupedMatmulV4GetWorkspaceSize(
+      x, weight, biasOptional, scaleOptional, offsetOptional, antiquantScaleOptional,
+      antiquantOffsetOptional, perTokenScaleOptional, groupListOptional, activationInputOptional,
+      activationQuantScaleOptional, activationQuantOffsetOptional, splitItem, groupType,
+      groupListType, actType, out, activationFeatureOutOptional, dynQuantScaleOutOptional,
+      workspaceSize, executor);
+}
+
+CANN_DEFINE_LAUNCH(aclnnGroupedMatmulV4);
+CANN_DEFINE_LAUNCH(aclnnGroupedMatmulV5);

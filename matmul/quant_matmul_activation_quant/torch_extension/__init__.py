@@ -1,0 +1,3 @@
+from .quant_matmul_activation_quant import quant_matmul_activation_quant
+
+__all__ = ["quant_matmul_activation_quant"]

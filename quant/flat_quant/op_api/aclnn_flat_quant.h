@@ -1,0 +1,26 @@
+// aclnnFlatQuantV2 with a dstTypeMax of 0.
+#ifndef ACLNNOP_ACLNN_FLAT_QUANT_H_
+#define ACLNNOP_ACLNN_FLAT_QUANT_H_
+
+#include "aclnn/aclnn_base.h"
+#include "aclnnop/aclnn_util.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+ACLNN_API aclnnStatus aclnnFlatQuantGetWorkspaceSize(const aclTensor* x,
+                                                     const aclTensor* kroneckerP1,
+                                                     const aclTensor* kroneckerP2, double clipRatio,
+                                                     aclTensor* out, aclTensor* quantScale,
+                                                     uint64_t* workspaceSize,
+                                                     aclOpExecutor** executor);
+
+ACLNN_API aclnnStatus aclnnFlatQuant(void* workspace, uint64_t workspaceSize,
+                                     aclOpExecutor* executor, aclrtStream stream);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif  // ACLNNOP_ACLNN_FLAT_QUANT_H_
