@@ -2,7 +2,7 @@
 
 from typing import Any as _Any
 
-from .. import _discovery, _exports
+from .. import _discovery, _exports, _sharding
 
 
 def __getattr__(name: str) -> _Any:
@@ -10,3 +10,4 @@ def __getattr__(name: str) -> _Any:
 
 
 _discovery.discover()
+_sharding.register_once_dtensor_is_imported()

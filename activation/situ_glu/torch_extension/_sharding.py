@@ -1,0 +1,12 @@
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+from torch import Tensor
+
+from cann_ops_nn._sharding import Split, gated_splits
+
+
+def situ_glu(x: Tensor, dim: int, **_: Any) -> Iterator[Split]:
+    return gated_splits(["x"], x, dim)
