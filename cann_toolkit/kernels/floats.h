@@ -10,8 +10,6 @@ struct Floats {
   Floats(const Half* values) : data(values), dtype(ACL_FLOAT16) {}
   Floats(const BFloat16* values) : data(values), dtype(ACL_BF16) {}
 
-  int element_size() const { return dtype == ACL_FLOAT ? 4 : 2; }
-
   // Calls body with the typed pointer.
   template <class F>
   CANN_INLINE void visit(F body) const {
@@ -21,10 +19,5 @@ struct Floats {
   const void* data;
   aclDataType dtype;
 };
-
-// Starts to fetch what lies so many bytes further on, which need not be valid memory.
-CANN_INLINE void prefetch(const void* from, int64_t bytes) {
-  __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<uintptr_t>(from) + bytes));
-}
 
 }  // namespace cann::CANN_ISA

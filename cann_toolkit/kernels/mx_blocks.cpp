@@ -2,8 +2,9 @@
 
 #include "simd/minifloat.h"
 #include "simd/packing.h"
-#include "simd/pair.h"
+#include "simd/pair_math.h"
 #include "simd/peaks.h"
+#include "simd/prefetch.h"
 
 namespace cann::CANN_ISA {
 namespace {
@@ -51,7 +52,7 @@ CANN_INLINE Scales scales_of(const MxRecipe& recipe, VecF peak) {
           recipe.signed_zero_block ? non_finite : non_finite | zero};
 }
 
-// factors_at(j) gives those of the {even, odd} elements from j on.
+// factors_at(j) gives those of the elements from j on, in the order of load_to_quantize.
 template <int kBits, class T, class F>
 [[gnu::noinline, gnu::flatten]] void encode_scaled(const MxRecipe& recipe, const T* values,
                                                    int64_t count, F factors_at, bool has_special,
@@ -60,16 +61,25 @@ template <int kBits, class T, class F>
   const Rounding rounding = kBits == 8 ? Rounding::kRint : recipe.rounding;
   const VecU non_finite_code = splat(uint32_t{recipe.non_finite_code});
   const uint32_t zero_mask = recipe.signed_zero_block ? 0xFF : 0;
-  const auto encode = [&](VecF value, VecF factor) CANN_INLINE_LAMBDA {
-    const VecU code = encoder.encode_number(value * factor, rounding);
-    if (__builtin_expect(!has_special, true)) return code;
+  const auto mend = [&](VecU code, VecF factor) CANN_INLINE_LAMBDA {
     return factor > 0.0f ? code : factor == 0.0f ? code & zero_mask : non_finite_code;
   };
+  const bool unusual = has_special || rounding != Rounding::kRint;
   for_each_pair(count, [&](int64_t j, auto lanes) {
-    prefetch(values + j, ahead);  // This loop reads only what is cached, so memory is idle.
-    const Pair value = load_even_odd(values + j, lanes), factor = factors_at(j);
-    const VecU even = encode(value.first, factor.first), odd = encode(value.second, factor.second);
-    store_couples<kBits>(codes + (j >> (kBits == 4)), couple<kBits>(even, odd), lanes);
+    prefetch_pair(values + j, ahead);
+    const Pair factor = factors_at(j), scaled = load_to_quantize<kBits>(values + j, lanes) * factor;
+    const auto encode = [&](Rounding mode) CANN_INLINE_LAMBDA {
+      return Codes{encoder.encode_number(scaled.first, mode),
+                   encoder.encode_number(scaled.second, mode)};
+    };
+    Codes both;
+    if (__builtin_expect(unusual, false)) {
+      both = encode(rounding);
+      both = {mend(both.first, factor.first), mend(both.second, factor.second)};
+    } else {
+      both = encode(Rounding::kRint);
+    }
+    store_codes<kBits, T>(codes + (j >> (kBits == 4)), both, lanes);
   });
 }
 
@@ -109,7 +119,7 @@ void share_peaks(float* peaks, int count, int parts) {
 }
 
 void quantize_stretch(const MxRecipe& recipe, Floats values, int count, uint8_t* codes,
-                      uint8_t* scales) {
+                      uint8_t* scales, int64_t ahead) {
   const int blocks = ceil_div(count, kMxBlock), parts = recipe.block_size / kMxBlock;
   alignas(64) float peaks[kStretchBlocks + kLanes], factors[kStretchBlocks];
   values.visit([&](auto* typed) { find_peaks(typed, count, peaks); });
@@ -129,20 +139,20 @@ void quantize_stretch(const MxRecipe& recipe, Floats values, int count, uint8_t*
     const VecF factor = splat(factors[j / kMxBlock]);
     return Pair{factor, factor};
   };
-  encode_any(recipe, values, count, factors_at, any(special), codes, count * values.element_size());
+  encode_any(recipe, values, count, factors_at, any(special), codes, ahead);
 }
 
 }  // namespace
 
 void quantize_mx(const MxRecipe& recipe, Floats values, int64_t count, uint8_t* codes,
-                 uint8_t* scales) {
+                 uint8_t* scales, int64_t ahead) {
   if (count == 0) return;
   scales[2 * recipe.scale_pairs(count) - 1] = 0;
   const int blocks = kStretch / recipe.block_size, step = blocks * recipe.block_size;
   values.visit([&](auto* typed) {
     for (int64_t j = 0; j < count; j += step, scales += blocks) {
       quantize_stretch(recipe, typed + j, count - j < step ? count - j : step,
-                       codes + recipe.code_bytes(j), scales);
+                       codes + recipe.code_bytes(j), scales, ahead);
     }
   });
 }
@@ -177,7 +187,9 @@ void MxColumns::choose_scales(uint8_t* pairs, int slot) {
       peak = load_even_odd(reinterpret_cast<decltype(type)*>(peaks_.get()) + j, Full{});
     });
     const Scales even = scales_of(recipe_, peak.first), odd = scales_of(recipe_, peak.second);
-    store_consecutive(&factors_[j], {even.factors, odd.factors}, Full{});
+    const Pair factors = {even.factors, odd.factors};
+    const bool even_odd = is_fp4(recipe_.dtype) || dtype_ == ACL_BF16;  // See kQuantizesEvenOdd.
+    store_consecutive(&factors_[j], even_odd ? factors : interleave(factors), Full{});
     special |= even.special | odd.special;
     VecU bytes = even.bytes | odd.bytes << 16;
     if (slot == 1) bytes = bytes << 8 | load_raw<VecU>(pairs + 2 * j, doubled(lanes));

@@ -10,9 +10,9 @@ namespace cann::CANN_ISA {
 
 // Blocks along the stretch; a short last one is padded with zeros. Writes code_bytes(count) codes
 // and 2 * scale_pairs(count) scales, so an odd number of blocks is followed by a spare 0. FP4 needs
-// an even count.
+// an even count. Meanwhile it prefetches what lies `ahead` bytes after the values.
 void quantize_mx(const MxRecipe& recipe, Floats values, int64_t count, uint8_t* codes,
-                 uint8_t* scales);
+                 uint8_t* scales, int64_t ahead = 0);
 
 // Blocks down the columns: observe each row of a block, choose the scales, then encode each row.
 class MxColumns {

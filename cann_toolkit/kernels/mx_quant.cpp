@@ -19,7 +19,7 @@ void quantize_rows(const MxQuantArgs& args) {
     MxRowWriter write(args.recipe, args.along_rows, step);
     for (int64_t piece = begin; piece < end; ++piece) {
       const int64_t row = piece / per_row, j = piece % per_row * step, n = at_most(width - j, step);
-      write(row, j, x(row, j, n), n);
+      write(row, j, x(row, j, n), n, args.x.has_dense_rows() ? step * sizeof(T) : 0);
     }
   });
 }
@@ -39,7 +39,7 @@ void quantize_columns(const MxQuantArgs& args, FunctionRef<Band(int64_t)> band_o
   const MxRecipe& recipe = args.recipe;
   const int64_t width = args.x.columns(), block = recipe.block_size;
   const int64_t most = at_most(width, kStripWidth), strips = ceil_div(width, kStripWidth);
-  const int64_t next_block = args.x.has_dense_rows() ? block * args.x.row_axis().stride() : 0;
+  const int64_t next_block = block * next_row_of(args.x);
   const int64_t tasks = args.down_columns.scales.rows() * strips;
   parallel_rows(tasks, 2 * block * most, [&](int64_t begin, int64_t end) {
     RowReader<T> x(args.x, most);

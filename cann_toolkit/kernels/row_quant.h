@@ -10,6 +10,7 @@ namespace cann::CANN_ISA {
 struct Stretch {
   Floats values;
   float peak;
+  int64_t ahead = 0;  // If the values are the input itself: the bytes from it to its next row.
 };
 
 // Writes value(j, lanes), which is a pair as load_pair<T> gives it, to the tile.
@@ -54,9 +55,10 @@ class RowQuantizer {
     for (int64_t j = 0; j < width_; j += kMaxStretch) visit(j, at_most(width_ - j, kMaxStretch));
   }
 
-  void write(int64_t row, int64_t column, Floats values, int64_t count, Scaling scaling) {
+  void write(int64_t row, int64_t column, const Stretch& stretch, int64_t count, Scaling scaling) {
+    scaling.peak = stretch.peak;
     uint8_t* codes = codes_(row, column / per_element_, count / per_element_);
-    scaled_cast(values, count, scaling, dtype_, codes);
+    scaled_cast(stretch.values, count, scaling, dtype_, codes, stretch.ahead);
   }
 
   float peak(Source source) const {
@@ -69,7 +71,7 @@ class RowQuantizer {
   // With a scaling that is known beforehand.
   void cast(int64_t row, Source source, Scaling scaling) {
     for_each_stretch(
-        [&](int64_t j, int64_t n) { write(row, j, source(j, n, tile()).values, n, scaling); });
+        [&](int64_t j, int64_t n) { write(row, j, source(j, n, tile()), n, scaling); });
   }
 
   // With the one that scaling_for(peak of the row) chooses.
@@ -77,7 +79,7 @@ class RowQuantizer {
   void quantize(int64_t row, Source source, F scaling_for) {
     if (width_ > kMaxStretch) return cast(row, source, scaling_for(peak(source)));
     const Stretch whole = source(0, width_, tile());
-    write(row, 0, whole.values, width_, scaling_for(whole.peak));
+    write(row, 0, whole, width_, scaling_for(whole.peak));
   }
 
  private:

@@ -2,33 +2,43 @@
 
 #include "simd/hifloat8.h"
 #include "simd/minifloat.h"
-#include "simd/pair.h"
+#include "simd/pair_math.h"
 #include "simd/peaks.h"
+#include "simd/prefetch.h"
 #include "simd/reduce.h"
 
 namespace cann::CANN_ISA {
 namespace {
 
-// encode({even, odd}) gives their couples.
+struct Cast {
+  int64_t count;
+  Scaling scaling;
+  uint8_t* codes;
+  int64_t ahead;
+};
+
+// encode(pair) gives its Codes.
 template <int kBits, class T, class F>
-[[gnu::noinline, gnu::flatten]] void cast_row(const T* values, int64_t count, Scaling scaling,
-                                              uint8_t* codes, F encode) {
-  const float operand = scaling.operand;
-  for_each_pair(count, [&](int64_t j, auto lanes) {
-    // These values were read for their peak; the next row probably follows them.
-    if constexpr (sizeof(T) == 2) prefetch(values + j, count * sizeof(T));
-    const auto [even, odd] = load_even_odd(values + j, lanes);
+[[gnu::noinline, gnu::flatten]] void cast_pairs(const T* values, Cast cast, F encode) {
+  const float operand = cast.scaling.operand;
+  for_each_pair(cast.count, [&](int64_t j, auto lanes) {
+    prefetch_pair(values + j, cast.ahead);
+    const Pair v = load_to_quantize<kBits>(values + j, lanes);
     const Pair scaled =
-        scaling.divides ? Pair{even / operand, odd / operand} : Pair{even * operand, odd * operand};
-    store_couples<kBits>(codes + (j >> (kBits == 4)), encode(scaled), lanes);
+        cast.scaling.divides ? Pair{v.first / operand, v.second / operand} : v * operand;
+    store_codes<kBits, T>(cast.codes + (j >> (kBits == 4)), encode(scaled), lanes);
   });
 }
 
-template <int kBits, class T>
-void cast_to_integers(const T* values, int64_t count, Scaling scaling, uint8_t* codes) {
-  cast_row<kBits>(values, count, scaling, codes, [](Pair v) CANN_INLINE_LAMBDA {
-    return couple<kBits>(encode_integer<kBits>(v.first), encode_integer<kBits>(v.second));
+template <int kBits, class T, class F>
+void cast_vectors(const T* values, const Cast& cast, F encode) {
+  cast_pairs<kBits>(values, cast, [encode](Pair v) CANN_INLINE_LAMBDA {
+    return Codes{encode(v.first), encode(v.second)};
   });
+}
+
+bool fits_int8(Scaling s) {
+  return __builtin_fabsf(s.divides ? s.peak / s.operand : s.peak * s.operand) < 127.5f;
 }
 
 }  // namespace
@@ -37,27 +47,35 @@ float peak_of(Floats values, int64_t count) {
   VecF peaks;
   values.visit([&](auto* typed) {
     using T = std::decay_t<decltype(*typed)>;
+    // Two at a time, since each comparison waits for the one before it.
+    constexpr int kStep = kPerVector<T>;
     VecI most{};
-    for_each_step<kPerVector<T>>(count, [&](int64_t j, auto lanes) CANN_INLINE_LAMBDA {
-      most = greater_magnitudes<T>(most, load_magnitudes(typed + j, lanes));
+    for_each_step<2 * kStep>(count, [&](int64_t j, auto lanes) CANN_INLINE_LAMBDA {
+      const VecI first = load_magnitudes(typed + j, part_of(lanes, 0, kStep));
+      const VecI second = load_magnitudes(typed + j + kStep, part_of(lanes, kStep, kStep));
+      most = greater_magnitudes<T>(most, greater_magnitudes<T>(first, second));
     });
     peaks = widen_magnitudes<T>(most);
   });
   return bit_cast<float>(max_of_lanes((VecI)peaks));
 }
 
-void scaled_cast(Floats values, int64_t count, Scaling scaling, aclDataType dtype, uint8_t* codes) {
+void scaled_cast(Floats values, int64_t count, Scaling scaling, aclDataType dtype, uint8_t* codes,
+                 int64_t ahead) {
+  const Cast cast{count, scaling, codes, ahead};
   values.visit([&](auto* typed) {
-    if (dtype == ACL_INT8) return cast_to_integers<8>(typed, count, scaling, codes);
-    if (dtype == ACL_INT4) return cast_to_integers<4>(typed, count, scaling, codes);
-    if (dtype == ACL_HIFLOAT8) {
-      return cast_row<8>(typed, count, scaling, codes,
-                         [](Pair v) CANN_INLINE_LAMBDA { return encode_hifloat8(v); });
+    if (dtype == ACL_INT8 && fits_int8(scaling)) {
+      cast_vectors<8>(typed, cast,
+                      [](VecF v) CANN_INLINE_LAMBDA { return encode_small_integer<8>(v); });
+    } else if (dtype == ACL_INT8) {
+      cast_vectors<8>(typed, cast, [](VecF v) CANN_INLINE_LAMBDA { return encode_integer<8>(v); });
+    } else if (dtype == ACL_INT4) {
+      cast_vectors<4>(typed, cast, [](VecF v) CANN_INLINE_LAMBDA { return encode_integer<4>(v); });
+    } else if (dtype == ACL_HIFLOAT8) {
+      cast_pairs<8>(typed, cast, [](Pair v) CANN_INLINE_LAMBDA { return encode_hifloat8(v); });
+    } else {
+      cast_vectors<8>(typed, cast, MinifloatEncoder(minifloat_format(dtype)));
     }
-    const MinifloatEncoder encode(minifloat_format(dtype));
-    cast_row<8>(typed, count, scaling, codes, [encode](Pair v) CANN_INLINE_LAMBDA {
-      return couple<8>(encode(v.first), encode(v.second));
-    });
   });
 }
 

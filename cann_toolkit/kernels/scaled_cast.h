@@ -30,9 +30,12 @@ struct Scaling {
 
   float operand;
   bool divides;
+  float peak = kNaN;  // Of the values, if it is known; it may show that none needs clamping.
 };
 
 // The saturating cast of each scaled value to int8, int4 (an even count), FP8 or HiFloat8.
-void scaled_cast(Floats values, int64_t count, Scaling scaling, aclDataType dtype, uint8_t* codes);
+// Meanwhile it prefetches what lies `ahead` bytes after the values.
+void scaled_cast(Floats values, int64_t count, Scaling scaling, aclDataType dtype, uint8_t* codes,
+                 int64_t ahead = 0);
 
 }  // namespace cann::CANN_ISA

@@ -5,7 +5,8 @@
 #include "kernels/mx_blocks.h"
 #include "kernels/mx_quant.h"
 #include "kernels/pieces.h"
-#include "simd/pair.h"
+#include "simd/pair_math.h"
+#include "simd/prefetch.h"
 
 namespace cann::CANN_ISA {
 
@@ -20,6 +21,11 @@ void for_each_tile(const Pieces& pieces, F visit) {
   pieces.for_each([&](int64_t row, int64_t column, int64_t count) {
     for (int64_t j = 0; j < count; j += kTile) visit(row, column + j, at_most(count - j, kTile));
   });
+}
+
+// How many bytes on the next row is, for prefetching; 0 if rows are copied before they are read.
+inline int64_t next_row_of(const Matrix& matrix) {
+  return matrix.has_dense_rows() ? matrix.row_axis().stride() : 0;
 }
 
 // Stores what load_pair<T> gave, in another type.
@@ -57,10 +63,10 @@ class MxRowWriter {
         scales_(output.scales, 2 * recipe.scale_pairs(max_count)) {}
 
   // `column` is where a pair of blocks starts.
-  void operator()(int64_t row, int64_t column, Floats values, int64_t count) {
-    quantize_mx(recipe_, values, count,
-                codes_(row, recipe_.code_bytes(column), recipe_.code_bytes(count)),
-                scales_(row, 2 * recipe_.scale_pairs(column), 2 * recipe_.scale_pairs(count)));
+  void operator()(int64_t row, int64_t column, Floats values, int64_t count, int64_t ahead = 0) {
+    quantize_mx(
+        recipe_, values, count, codes_(row, recipe_.code_bytes(column), recipe_.code_bytes(count)),
+        scales_(row, 2 * recipe_.scale_pairs(column), 2 * recipe_.scale_pairs(count)), ahead);
   }
 
  private:

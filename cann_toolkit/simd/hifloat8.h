@@ -7,40 +7,75 @@ namespace cann::CANN_ISA {
 
 enum Saturation : bool { kOverflowToInfinity = false, kSaturate = true };
 
-// The couples (see packing.h) of {even, odd} elements; ties go away from zero. A NaN must be quiet,
-// as any result of arithmetic is.
-template <Saturation kSaturation = kSaturate>
-CANN_INLINE VecU encode_hifloat8(Pair values) {
-  // This rounding never looks below the upper half of a float, so both vectors fit in one.
-  using Words = Vector<int16_t, 2 * kLanes>;
-  const auto upper = (Words)(bits_of(values.first) >> 16 | (bits_of(values.second) & 0xFFFF0000u));
-  const Words zero{}, magnitude = upper & 0x7FFF;
-  const auto distance_from_one = [](Words bits) CANN_INLINE_LAMBDA {
-    const Words exponent = (bits >> 7) - 127;
+// Rounding to HiFloat8 never looks below the upper half of a float, which is a bfloat16. So the two
+// vectors of a Pair fit in one.
+using UpperHalves = Vector<int16_t, 2 * kLanes>;
+
+#if defined(CANN_ISA_AVX512)
+
+// By the low six bits of the exponent field.
+struct HiFloat8Binades {
+  int16_t half_step[64] = {}, dropped_bits[64] = {}, first_code[64] = {};
+
+  constexpr HiFloat8Binades() {
+    for (int exponent = -22; exponent <= 15; ++exponent) {
+      const int at = (exponent + 127) % 64, distance = exponent < 0 ? -exponent : exponent;
+      const int kept = distance > 15 ? 0 : distance > 7 ? 1 : distance > 3 ? 2 : 3;
+      const int base = distance > 1 ? 0x70 - 0x20 * kept : 8, below_one = distance > 1 ? 0x10 : 8;
+      half_step[at] = 64 >> kept;
+      dropped_bits[at] = 7 - kept;
+      first_code[at] =
+          kept == 0 ? exponent + 23 : base + (distance << kept) + (exponent < 0) * below_one;
+    }
+  }
+};
+
+// For magnitudes from 2^-22 to 49152.
+CANN_INLINE UpperHalves hifloat8_magnitudes(UpperHalves bits) {
+  alignas(64) static constexpr HiFloat8Binades kBinades;
+  const auto look_up = [&bits](const int16_t* table) CANN_INLINE_LAMBDA {
+    return (UpperHalves)_mm512_permutex2var_epi16(load_raw<__m512i>(table), (__m512i)(bits >> 7),
+                                                  load_raw<__m512i>(table + 32));
+  };
+  bits += look_up(kBinades.half_step);
+  return look_up(kBinades.first_code) + ((bits & 0x7F) >> look_up(kBinades.dropped_bits));
+}
+
+#else
+
+CANN_INLINE UpperHalves hifloat8_magnitudes(UpperHalves bits) {
+  const auto distance_from_one = [&bits]() CANN_INLINE_LAMBDA {
+    const UpperHalves exponent = (bits >> 7) - 127;
     return exponent < 0 ? -exponent : exponent;
   };
+  UpperHalves distance = distance_from_one();
+  bits += 8 + ((distance > 3) & 8) + ((distance > 7) & 16) + ((distance > 15) & 32);
 
+  distance = distance_from_one();
+  const UpperHalves fields = distance << 7 | (bits & 0x7F), below_one = bits < 0x3F80;
+  const UpperHalves far = distance > 7   ? (fields >> 6) + 0x50
+                          : distance > 3 ? (fields >> 5) + 0x30
+                                         : (fields >> 4) + 0x10;
+  const UpperHalves code =
+      distance > 1 ? far + (below_one & 0x10) : (fields >> 4) + 8 + (below_one & 8);
+  return distance > 15 ? 23 - distance : code;
+}
+
+#endif
+
+// Ties go away from zero. A NaN must be quiet, as any result of arithmetic is.
+template <Saturation kSaturation = kSaturate>
+CANN_INLINE Codes encode_hifloat8(Pair values) {
+  const auto upper =
+      (UpperHalves)(bits_of(values.first) >> 16 | (bits_of(values.second) & 0xFFFF0000u));
+  const UpperHalves zero{}, magnitude = upper & 0x7FFF;
   // 32768, or the 49152 whose code means infinity; and 2^-22.
-  const Words top = zero + int16_t{kSaturation ? 0x4700 : 0x4740}, least = zero + 0x3480;
-  Words bits = magnitude < top ? magnitude : top;
-  bits = bits > least ? bits : least;
-  Words distance = distance_from_one(bits);
-  bits += distance > 15  ? zero + 64
-          : distance > 7 ? zero + 32
-          : distance > 3 ? zero + 16
-                         : zero + 8;
-
-  distance = distance_from_one(bits);
-  const Words fields = distance << 7 | (bits & 0x7F);
-  const Words below_one = bits < 0x3F80;
-  const Words far = distance > 7   ? (fields >> 6) + 0x50
-                    : distance > 3 ? (fields >> 5) + 0x30
-                                   : (fields >> 4) + 0x10;
-  Words code = distance > 1 ? far + (below_one & 0x10) : (fields >> 4) + 8 + (below_one & 8);
-  code = (distance > 15 ? 23 - distance : code) | (upper >> 8 & 0x80);
+  const UpperHalves top = zero + int16_t{kSaturation ? 0x4700 : 0x4740}, least = zero + 0x3480;
+  const UpperHalves bounded = magnitude < top ? magnitude : top;
+  UpperHalves code = hifloat8_magnitudes(bounded > least ? bounded : least) | (upper >> 8 & 0x80);
   code = magnitude < 0x3400 ? zero : code;  // Below 2^-23.
   code = magnitude > 0x7F80 ? zero + int16_t{kSaturation ? 0 : 0x80} : code;
-  return ((VecU)code | (VecU)code >> 8) & 0xFFFF;
+  return {(VecU)code & 0xFFFF, (VecU)code >> 16};
 }
 
 CANN_INLINE VecF decode_hifloat8(VecU codes) {

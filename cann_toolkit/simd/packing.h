@@ -1,48 +1,62 @@
-// Narrow integers, and storing codes of 8 or 4 bits. Codes travel as "couples": a lane holds those
-// of an even element and of the odd one after it, as they lie in memory.
+// Narrow integers, and storing codes of 8 or 4 bits.
 #pragma once
 
 #include <type_traits>
 
-#include "simd/memory.h"
+#include "simd/pair.h"
 
 namespace cann::CANN_ISA {
 
-// Two's complement in the low kBits: ties to even, saturating, and NaN becomes 0.
+// Two's complement in the low kBits, for a value that rounds into their range; ties go to even.
+template <int kBits>
+CANN_INLINE VecU encode_small_integer(VecF value) {
+  // Adding 1.5 * 2^23 rounds, and leaves the integer in the low bits.
+  return bits_of(value + 0x1.8p23f) & ((1u << kBits) - 1);
+}
+
+// For any value: it saturates, and NaN becomes 0.
 template <int kBits>
 CANN_INLINE VecU encode_integer(VecF value) {
   constexpr float kLimit = 1 << (kBits - 1);
-  // Adding 1.5 * 2^23 rounds, and leaves the integer in the low bits.
-  const VecU sum = bits_of(clamp(value, -kLimit, kLimit - 1) + 0x1.8p23f);
-  return value == value ? sum & ((1u << kBits) - 1) : VecU{};
+  return value == value ? encode_small_integer<kBits>(clamp(value, -kLimit, kLimit - 1)) : VecU{};
 }
 
 CANN_INLINE VecF decode_int4(VecU codes) { return to_float((VecI)(codes << 28) >> 28); }
 
-template <int kBits>
-CANN_INLINE VecU couple(VecU even, VecU odd) {
-  return even | odd << kBits;
+// One code in each lane, for the two vectors of a Pair.
+struct Codes {
+  VecU first, second;
+};
+
+// Whether a quantiser takes elements as {even, odd} or as consecutive ones: whichever spares it a
+// shuffle.
+template <int kBits, class T>
+inline constexpr bool kQuantizesEvenOdd = kBits == 4 || std::is_same_v<T, BFloat16>;
+
+template <int kBits, class T, class Lanes>
+CANN_INLINE Pair load_to_quantize(const T* from, Lanes lanes) {
+  return kQuantizesEvenOdd<kBits, T> ? load_even_odd(from, lanes) : load_consecutive(from, lanes);
 }
 
-// Stores 2 * kLanes codes. A Partial counts codes; of 4 bits, it must be even.
-template <int kBits, class Lanes = Full>
-CANN_INLINE void store_couples(uint8_t* to, VecU couples, Lanes lanes = {}) {
-  if constexpr (kBits == 8) {
-    store_raw(to, pack_16(couples), lanes);
+// Stores the codes of what load_to_quantize gave. A Partial counts codes; of 4 bits, an even
+// number.
+template <int kBits, class T, class Lanes>
+CANN_INLINE void store_codes(uint8_t* to, Codes codes, Lanes lanes) {
+  if constexpr (!kQuantizesEvenOdd<kBits, T>) {
+    store_bytes(to, codes.first, part_of(lanes, 0, kLanes));
+    store_bytes(to + kLanes, codes.second, part_of(lanes, kLanes, kLanes));
+  } else if constexpr (kBits == 8) {
+    store_raw(to, pack_16(codes.first | codes.second << 8), lanes);
   } else if constexpr (std::is_same_v<Lanes, Full>) {
-    store_bytes(to, couples);
+    store_bytes(to, codes.first | codes.second << 4);
   } else {
-    store_bytes(to, couples, Partial{lanes.count / 2});
+    store_bytes(to, codes.first | codes.second << 4, Partial{lanes.count / 2});
   }
 }
 
-struct Nibbles {
-  VecU even, odd;
-};
-
-// A Partial counts bytes.
+// As {even, odd}. A Partial counts bytes.
 template <class Lanes = Full>
-CANN_INLINE Nibbles load_nibbles(const uint8_t* from, Lanes lanes = {}) {
+CANN_INLINE Codes load_nibbles(const uint8_t* from, Lanes lanes = {}) {
   const VecU bytes = load_bytes(from, lanes);
   return {bytes & 15, bytes >> 4};
 }

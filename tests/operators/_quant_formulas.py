@@ -49,7 +49,8 @@ def int8_rows(values):
     return (values * (127 / peak)).round().to(torch.int8), peak / 127
 
 
-def situ(gate, up, beta, linear_beta):
+def situ(x, beta, linear_beta, activate_left):
+    gate, up = x.float().chunk(2, -1)[:: 1 if activate_left else -1]
     if linear_beta > 0:
         up = linear_beta * torch.tanh(up / linear_beta)
     return beta * torch.tanh(gate / beta) * torch.sigmoid(gate) * up

@@ -16,48 +16,54 @@ using Mode = SwigluQuantMode;
 
 struct Formula {
   float limit, alpha, bias, weight;
+  bool clamps, shifts;  // Whether the limit, and whether alpha or bias, does anything.
   bool rounds_before_weight;
+};
 
-  CANN_INLINE Pair clamped(VecF gate, VecF up) const {
-    return limit > 0 ? Pair{at_most(gate, limit), clamp(up, -limit, limit)} : Pair{gate, up};
-  }
-  CANN_INLINE VecF operator()(VecF raw_gate, VecF raw_up) const {
-    const auto [gate, up] = clamped(raw_gate, raw_up);
-    return times_sigmoid(gate, gate * alpha) * (up + bias);
+// A stretch of both halves of x.
+template <class T>
+struct Input {
+  const T *gate, *up;
+  int64_t count, next_row;
+
+  // Calls body(j, lanes, gate, up) for each clamped pair.
+  template <class F>
+  CANN_INLINE void for_each(const Formula& f, F body) const {
+    for_each_pair(count, [&](int64_t j, auto lanes) {
+      prefetch_pair(gate + j, next_row), prefetch_pair(up + j, next_row);
+      Pair g = load_pair(gate + j, lanes), u = load_pair(up + j, lanes);
+      if (f.clamps) {
+        g = {at_most(g.first, f.limit), at_most(g.second, f.limit)};
+        u = {clamp(u.first, -f.limit, f.limit), clamp(u.second, -f.limit, f.limit)};
+      }
+      body(j, lanes, g, u);
+    });
   }
 };
 
 // The values to quantise go to the tile: as floats with no -0, or rounded to T.
 template <class T, class Value>
-[[gnu::noinline, gnu::flatten]] void activate(const T* gate, const T* up, int64_t count, Formula f,
-                                              T* origin, Value* tile) {
-  for_each_pair(count, [&](int64_t j, auto lanes) {
-    const Pair g = load_pair(gate + j, lanes), u = load_pair(up + j, lanes);
-    Pair a = {f(g.first, u.first), f(g.second, u.second)};
+[[gnu::noinline, gnu::flatten]] void activate(Input<T> x, Formula f, T* origin, Value* tile) {
+  constexpr bool kRounds = std::is_same_v<Value, T> && sizeof(T) == 2;
+  x.for_each(f, [&](int64_t j, auto lanes, Pair gate, Pair up) CANN_INLINE_LAMBDA {
+    Pair steep = gate;
+    if (kRounds && f.shifts) steep = gate * f.alpha, up = up + splat_pair(f.bias);
+    Pair a =
+        Pair{times_sigmoid(gate.first, steep.first), times_sigmoid(gate.second, steep.second)} * up;
     if (origin) store_pair(origin + j, a, lanes);
-    if constexpr (std::is_same_v<Value, float>) {
-      a = {a.first * f.weight + 0.0f, a.second * f.weight + 0.0f};
-    } else {
-      if (f.rounds_before_weight) a = {round_to<T>(a.first), round_to<T>(a.second)};
-      a = {a.first * f.weight, a.second * f.weight};
-    }
-    store_pair_from<T>(tile + j, a, Full{});
+    if (kRounds && f.rounds_before_weight) a = {round_to<T>(a.first), round_to<T>(a.second)};
+    store_pair_from<T>(tile + j, kRounds ? a * f.weight : a * f.weight + Pair{}, Full{});
   });
 }
 
 // No value is above this in magnitude, and it is not finite if any value is not. It costs no
 // exponential, and seldom reaches the peak that a group has had so far.
 template <class T>
-[[gnu::noinline, gnu::flatten]] float bound_of(const T* gate, const T* up, int64_t count,
-                                               Formula f) {
-  const auto product = [&](VecF g, VecF u) CANN_INLINE_LAMBDA {
-    const Pair both = f.clamped(g, u);
-    return (VecI)abs(both.first * both.second);
-  };
+[[gnu::noinline, gnu::flatten]] float bound_of(Input<T> x, Formula f) {
   VecI most{};
-  for_each_pair(count, [&](int64_t j, auto lanes) {
-    const Pair g = load_pair(gate + j, lanes), u = load_pair(up + j, lanes);
-    most = max(most, max(product(g.first, u.first), product(g.second, u.second)));
+  x.for_each(f, [&](int64_t, auto, Pair gate, Pair up) CANN_INLINE_LAMBDA {
+    const Pair product = gate * up;
+    most = max(most, max((VecI)abs(product.first), (VecI)abs(product.second)));
   });
   return __builtin_fabsf(bit_cast<float>(max_of_lanes(most)) * f.weight);
 }
@@ -71,16 +77,20 @@ class Activation {
 
   const Value* operator()(int64_t row, int64_t j, int64_t n) {
     T* origin = args_.origin ? origin_(row, j, n) : nullptr;
-    activate(x_.gate(row, j, n), x_.up(row, j, n), n, formula(row), origin, tile_);
+    activate(input(row, j, n), formula(row), origin, tile_);
     return tile_;
   }
 
   // Whether a value of the tile may reach `peak` in magnitude, or be NaN.
   bool may_reach(int64_t row, int64_t j, int64_t n, float peak) {
-    return !(bound_of(x_.gate(row, j, n), x_.up(row, j, n), n, formula(row)) < peak);
+    return !(bound_of(input(row, j, n), formula(row)) < peak);
   }
 
  private:
+  Input<T> input(int64_t row, int64_t j, int64_t n) {
+    return {x_.gate(row, j, n), x_.up(row, j, n), n, next_row_of(args_.x)};
+  }
+
   Formula formula(int64_t row) const {
     float weight = 1.0f;
     if (args_.weight) {
@@ -88,7 +98,12 @@ class Activation {
                       [&](auto type) { weight = widen(args_.weight.at<decltype(type)>(row)); });
     }
     // Adding -0 changes nothing, not even the sign of a zero.
-    return {args_.limit, args_.alpha, args_.bias == 0 ? -0.0f : args_.bias, weight,
+    return {args_.limit,
+            args_.alpha,
+            args_.bias == 0 ? -0.0f : args_.bias,
+            weight,
+            args_.limit > 0,
+            args_.alpha != 1 || args_.bias != 0,
             args_.mode == Mode::kMxV2 && args_.weight};
   }
 
@@ -149,10 +164,11 @@ void quantize_blocks(const SwigluQuantArgs& args, const float* values, int count
   });
   const MinifloatEncoder encoder(format);
   for (int j = 0; j < count; j += 2 * kLanes) {
-    const auto [even, odd] = load_even_odd(values + j, Full{});
-    const float factor = factors[static_cast<unsigned>(j) / kBlock];
-    store_couples<8>(codes + j, couple<8>(encoder.encode_number(even * factor),
-                                          encoder.encode_number(odd * factor)));
+    const Pair scaled =
+        load_consecutive(values + j, Full{}) * factors[static_cast<unsigned>(j) / kBlock];
+    store_codes<8, float>(
+        codes + j, {encoder.encode_number(scaled.first), encoder.encode_number(scaled.second)},
+        Full{});
   }
   if (!finite) encode_non_finite(values, count, args.recipe.dtype, codes);
 }

@@ -107,10 +107,10 @@ void test_hifloat8() {
     return code == 0 ? 0 : (saturate && code == 0x6F ? 0x6E : code) | (x < 0 ? 0x80 : 0);
   };
   for_each_input([&](float x) {
-    const Pair both = {splat(x), splat(-x)};
-    EXPECT(encode_hifloat8(both)[0] == (expected(x, true) | expected(-x, true) << 8));
-    EXPECT(encode_hifloat8<kOverflowToInfinity>(both)[0] ==
-           (expected(x, false) | expected(-x, false) << 8));
+    const Codes saturated = encode_hifloat8({splat(x), splat(-x)});
+    const Codes unbounded = encode_hifloat8<kOverflowToInfinity>({splat(x), splat(-x)});
+    EXPECT(saturated.first[0] == expected(x, true) && saturated.second[0] == expected(-x, true));
+    EXPECT(unbounded.first[0] == expected(x, false) && unbounded.second[0] == expected(-x, false));
   });
 }
 
@@ -137,10 +137,10 @@ void test_integers() {
 void test_nibbles() {
   for (uint32_t byte = 0; byte < 256; ++byte) {
     uint8_t packed[16] = {}, translated[32];
-    store_couples<4>(packed + 1, couple<4>(splat(byte % 16), splat(byte / 16)), Partial{2});
+    store_codes<4, float>(packed + 1, {splat(byte % 16), splat(byte / 16)}, Partial{2});
     EXPECT(packed[0] == 0 && packed[1] == byte && packed[2] == 0);
-    const Nibbles nibbles = load_nibbles(packed);
-    EXPECT(nibbles.even[1] == byte % 16 && nibbles.odd[1] == byte / 16);
+    const Codes nibbles = load_nibbles(packed);
+    EXPECT(nibbles.first[1] == byte % 16 && nibbles.second[1] == byte / 16);
     translate_nibbles(packed, NibbleTable{1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16},
                       translated);
     EXPECT(translated[2] == byte % 16 + 1 && translated[3] == byte / 16 + 1 && translated[31] == 1);

@@ -5,38 +5,39 @@
 namespace cann::CANN_ISA {
 namespace {
 
+// Two elements to each term, which halves the additions that wait for one another.
+template <class T>
+float sum_of_squares(const T* x, int64_t count) {
+  const float last = count % 2 ? widen(x[count - 1]) : 0.0f;
+  return last * last + accumulate(count / 2, [x](VecF sum, int64_t j, auto lanes) {
+           const auto [even, odd] = load_even_odd(x + 2 * j, doubled(lanes));
+           return sum + fma(even, even, odd * odd);
+         });
+}
+
 template <class T>
 Stretch normalize(const T* x, float factor, const T* gamma, const T* beta, const T* smooth,
                   int64_t count, int64_t next_row, float* tile) {
   return fill_tile<T>(tile, count, [=](int64_t j, auto lanes) CANN_INLINE_LAMBDA {
-    prefetch(x + j, next_row);
-    const Pair value = load_pair(x + j, lanes), g = load_pair(gamma + j, lanes);
-    Pair v = {value.first * factor * g.first, value.second * factor * g.second};
-    if (beta) {
-      const Pair b = load_pair(beta + j, lanes);
-      v = {v.first + b.first, v.second + b.second};
-    }
-    if (smooth) {
-      const Pair s = load_pair(smooth + j, lanes);
-      v = {v.first * s.first, v.second * s.second};
-    }
+    prefetch_pair(x + j, next_row);
+    Pair v = load_pair(x + j, lanes) * factor * load_pair(gamma + j, lanes);
+    if (beta) v = v + load_pair(beta + j, lanes);
+    if (smooth) v = v * load_pair(smooth + j, lanes);
     return v;
   });
 }
 
 template <class T>
 void quantize_rows(const RmsNormQuantArgs& args, int64_t begin, int64_t end) {
-  const int64_t width = args.x.columns(), next_row = args.x.row_axis().stride();
+  const int64_t width = args.x.columns(), next_row = next_row_of(args.x);
   RowQuantizer quantizer(args.y, ACL_INT8, width);
   const int64_t most = quantizer.max_count();
   RowReader<T> x(args.x, most), gamma(args.gamma, most);
   RowReader<T> beta(args.beta, most), smooth(args.smooth_scales, most);
   for (int64_t row = begin; row < end; ++row) {
     float squares = 0;
-    quantizer.for_each_stretch([&](int64_t j, int64_t n) {
-      const T* values = x(row, j, n);
-      squares += dot(values, values, n);
-    });
+    quantizer.for_each_stretch(
+        [&](int64_t j, int64_t n) { squares += sum_of_squares(x(row, j, n), n); });
     const float factor = 1.0f / __builtin_sqrtf(squares * (1.0f / width) + args.epsilon);
     const auto source = [&](int64_t j, int64_t n, float* tile) {
       return normalize(x(row, j, n), factor, gamma(0, j, n), args.beta ? beta(0, j, n) : nullptr,

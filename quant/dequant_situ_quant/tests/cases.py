@@ -5,10 +5,7 @@ import torch
 
 from tests.operators import _quant_formulas as plain
 from tests.operators._contract import HALVES, Call, Operator, Workload, random_counts, random_shape
-from tests.operators._folders import cases_of
 from tests.operators._formats import compare_int8_rows, to_integer
-
-activated = cases_of("situ_mx_quant").activated
 
 
 def reference(
@@ -39,7 +36,7 @@ def reference(
         d = d * activation_scale.view(-1, 1)
     if bias is not None:
         d = d + per_row(bias)
-    v = activated(d, beta, linear_beta, activate_left)
+    v = plain.situ(d, beta, linear_beta, activate_left)
 
     if quant_type.lower() == "static":
         divisor = 1 if quant_scale.tolist() == [0] else quant_scale
@@ -133,7 +130,7 @@ def make(rows):
 
 
 def formula(x, *, weight_scale, activation_scale):
-    return plain.int8_rows(activated(x * weight_scale * activation_scale, 4.0, 25.0, True))
+    return plain.int8_rows(plain.situ(x * weight_scale * activation_scale, 4.0, 25.0, True))
 
 
 NAME = "dequant_situ_quant"

@@ -17,16 +17,15 @@ void for_each_row(const DynamicQuantArgs& args, const RowGroups& groups,
     RowQuantizer quantizer(args.y, args.dtype, args.x.columns());
     RowReader<T> x(args.x, quantizer.max_count()),
         smooth(args.smooth_scales, quantizer.max_count());
-    const int64_t next_row = args.x.row_axis().stride();
+    const int64_t next_row = next_row_of(args.x);
     for (int64_t row = begin; row < end; ++row) {
       visit(quantizer, row, [&](int64_t column, int64_t n, float* tile) {
         const T* values = x(row, column, n);
-        if (!args.smooth_scales) return Stretch{values, peak_of(values, n)};
+        if (!args.smooth_scales) return Stretch{values, peak_of(values, n), next_row};
         const T* factors = smooth(groups.group_of(row), column, n);
         return fill_tile<T>(tile, n, [=](int64_t j, auto lanes) CANN_INLINE_LAMBDA {
-          prefetch(values + j, next_row);
-          const Pair v = load_pair(values + j, lanes), f = load_pair(factors + j, lanes);
-          return Pair{v.first * f.first, v.second * f.second};
+          prefetch_pair(values + j, next_row);
+          return load_pair(values + j, lanes) * load_pair(factors + j, lanes);
         });
       });
     }
@@ -60,7 +59,7 @@ template <class T>
 void quantize_channels(const DynamicQuantArgs& args) {
   const int64_t width = args.x.columns(), strips = ceil_div(width, kChannelStrip);
   const int64_t rows = args.batch_rows, most = at_most(width, kChannelStrip);
-  const int64_t ahead = 2 * args.x.row_axis().stride();
+  const int64_t ahead = 2 * next_row_of(args.x);
   parallel_rows(args.scale.rows() * strips, rows * most, [&](int64_t begin, int64_t end) {
     RowQuantizer quantizer(args.y, args.dtype, width);
     RowReader<T> x(args.x, most);
@@ -74,7 +73,7 @@ void quantize_channels(const DynamicQuantArgs& args) {
         const T* values = x(batch * rows + i, column, n);
         const float factor = args.smooth_scales ? widen(args.smooth_scales.at<T>(i)) : 1.0f;
         for_each_vector(n, [=](int64_t j, auto lanes) {
-          prefetch(values + j, ahead);
+          prefetch_pair(values + j, ahead);
           use(j, lanes, load(values + j, lanes) * factor);
         });
       };
@@ -92,7 +91,7 @@ void quantize_channels(const DynamicQuantArgs& args) {
         for_each_value(i, [=](int64_t j, auto lanes, VecF v) CANN_INLINE_LAMBDA {
           store(tile + j, v / load(scales + j, lanes), lanes);
         });
-        quantizer.write(batch * rows + i, column, tile, n, Scaling::times(1.0f));
+        quantizer.write(batch * rows + i, column, {tile, kNaN}, n, Scaling::times(1.0f));
       }
     }
   });

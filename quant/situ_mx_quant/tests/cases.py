@@ -8,13 +8,8 @@ from tests.operators._contract import HALVES, Call, Operator, Workload, random_s
 from tests.operators._formats import FP8, as_e8m0, assert_mx_close, format_of, mx_quantize
 
 
-def activated(x, beta, linear_beta, activate_left):
-    left, right = x.float().chunk(2, -1)
-    return plain.situ(*((left, right) if activate_left else (right, left)), beta, linear_beta)
-
-
 def reference(x, beta=1.0, linear_beta=0.0, activate_left=False, dst_type=36, round_mode="rint"):
-    v = activated(x, beta, linear_beta, activate_left).to(x.dtype)
+    v = plain.situ(x, beta, linear_beta, activate_left).to(x.dtype)
     return as_e8m0(mx_quantize(v, format_of(dst_type)))
 
 
@@ -46,7 +41,7 @@ def bad_inputs():
 
 
 def formula(x):
-    return plain.mx_fp8(activated(x, 1.0, 0.0, False).to(x.dtype), scale_alg=0)
+    return plain.mx_fp8(plain.situ(x, 1.0, 0.0, False).to(x.dtype), scale_alg=0)
 
 
 WORKLOAD = Workload("situ_mx_quant", lambda rows: Call(torch.randn(rows, 8192).bfloat16()), formula)
