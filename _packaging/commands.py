@@ -96,6 +96,7 @@ def setup_arguments(selection: Selection) -> dict[str, Any]:
     return {
         **arguments,
         "install_requires": ["torch>=2.6", "ninja"],
+        "extras_require": {"atc": contents.ATC_EXTRA},
         "long_description": readme.read_text(encoding="utf-8") if readme.exists() else "",
         "long_description_content_type": "text/markdown",
     }
