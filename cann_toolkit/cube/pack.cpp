@@ -212,11 +212,12 @@ RightWords PackedBlock::as_right(const Operand& operand, Span outer, Span depth)
 PackedWeights::PackedWeights(Engine engine, const Operand& operand, int64_t columns, int64_t depth)
     : engine_(engine),
       words_per_column_(words_in(engine, depth)),
-      words_(round_up(columns, kPanelWidth) * words_per_column_) {
+      memory_(round_up(columns, kPanelWidth) * words_per_column_ * sizeof(Word)) {
+  if (depth == 0) return;
   constexpr int64_t kBand = 64;  // Whole panels on every instruction set.
   parallel_rows(ceil_div(columns, kBand), kBand * depth, [&](int64_t begin, int64_t end) {
     const Span outer{begin * kBand, std::min(end * kBand, columns) - begin * kBand};
-    pack_columns(engine, operand, outer, {0, depth}, &words_[outer.start * words_per_column_],
+    pack_columns(engine, operand, outer, {0, depth}, words() + outer.start * words_per_column_,
                  kPanelWidth, words_per_column_ * kPanelWidth);
   });
 }

@@ -3,6 +3,7 @@
 
 #include "cube/engine.h"
 #include "cube/operand.h"
+#include "opdev/buffer.h"
 
 namespace cann::CANN_ISA::cube {
 
@@ -51,14 +52,16 @@ class PackedWeights {
   Engine engine() const { return engine_; }
   // From a column that is a multiple of kPanelWidth, and a word, on.
   RightWords words_from(int64_t column, int64_t word) const {
-    return {words_.get() + column * words_per_column_ + word * kPanelWidth, kPanelWidth,
+    return {words() + column * words_per_column_ + word * kPanelWidth, kPanelWidth,
             words_per_column_ * kPanelWidth};
   }
 
  private:
+  Word* words() const { return reinterpret_cast<Word*>(memory_.data()); }
+
   Engine engine_;
   int64_t words_per_column_;
-  Scratch<Word> words_;
+  Buffer memory_;
 };
 
 }  // namespace cann::CANN_ISA::cube

@@ -1,0 +1,12 @@
+# The executor of .om files, in libascendcl. The order of the archives is that of operators.cmake.
+cann_sources(sources model model/api model/nodes)
+cann_sources(kernel_sources model/kernels)
+target_sources(ascendcl PRIVATE ${sources})
+target_link_libraries(ascendcl PRIVATE opdev)
+foreach(isa ${CANN_ISAS})
+  add_library(model_${isa} STATIC ${kernel_sources} ${TOOLKIT}/cmake/empty.cpp)
+  cann_compile_for(model_${isa} ${isa})
+  target_link_libraries(ascendcl PRIVATE model_${isa} units_${isa})
+endforeach()
+target_link_libraries(ascendcl PRIVATE nnopbase pthread)
+unset(kernel_sources)

@@ -1,0 +1,25 @@
+// What the model executor offers beyond acl/acl_mdl.h. A card has none of it. All is in
+// libascendcl.so.
+#ifndef SOFT_NPU_MODEL_H_
+#define SOFT_NPU_MODEL_H_
+
+#include "acl/acl_base.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+// The name of each operator that a .om file may hold, in order; then null.
+ACL_FUNC_VISIBILITY const char* softNpuModelOperator(uint32_t index);
+
+// Dense [batch, m, k] times [batch, k, n], in float32, float16 or bfloat16, on one of the two
+// units.
+ACL_FUNC_VISIBILITY aclError softNpuMatmul(const void* a, const void* b, void* out, int64_t batch,
+                                           int64_t m, int64_t n, int64_t k, aclDataType dtype,
+                                           bool useCube);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif  // SOFT_NPU_MODEL_H_

@@ -1,0 +1,110 @@
+// Choosing a gear, and running.
+#include <algorithm>
+#include <cstring>
+
+#include "model/api/handles.h"
+
+using namespace cann;
+using namespace cann::model;
+
+namespace {
+
+std::string listed(const std::vector<int64_t>& numbers) {
+  std::string result;
+  for (int64_t number : numbers) result += text(result.empty() ? "" : ",", number);
+  return result;
+}
+
+size_t find_gear(const Interface& face, const std::vector<int64_t>& gear) {
+  const size_t index = std::find(face.gears.begin(), face.gears.end(), gear) - face.gears.begin();
+  if (index < face.gears.size()) return index;
+  std::string known;
+  for (const auto& each : face.gears) known += text(known.empty() ? "" : "; ", listed(each));
+  fail(ACL_ERROR_GE_DYNAMIC_BATCH_SIZE_INVALID, listed(gear),
+       " is not one of the model's gears: ", known);
+}
+
+void choose_gear(uint32_t model_id, aclmdlDataset* dataset, size_t index, GearKind kind,
+                 const std::vector<int64_t>& gear) {
+  const auto face = find_model(model_id)->interface();
+  require(face->gear_kind == kind, kBadParameter, "the model has no gears of this kind");
+  require(index + 1 == face->inputs.size(), kBadParameter, "index is ", index, ", but ",
+          ACL_DYNAMIC_TENSOR_NAME, " is input ", face->inputs.size() - 1);
+  item(live(dataset, "dataset").entries, index);
+  face->last_gear = find_gear(*face, gear);
+  dataset->gear = gear;
+}
+
+void deliver(const Tensor& tensor, const Port& port, aclDataBuffer& buffer) {
+  const size_t bytes = tensor.numel() * tensor.element_size();
+  if (bytes == 0) return;
+  if (buffer.data == nullptr) {
+    const aclError status = aclrtMalloc(&buffer.data, bytes, ACL_MEM_MALLOC_HUGE_FIRST);
+    if (status != ACL_SUCCESS) fail(status, std::string(aclGetRecentErrMsg()));
+    buffer.size = bytes;
+  }
+  require(buffer.size >= bytes, kBadParameter, "output ", port.name, " has a buffer of ",
+          buffer.size, " bytes, but needs ", bytes);
+  std::memmove(buffer.data, tensor.data(), bytes);
+}
+
+}  // namespace
+
+aclError aclmdlSetDynamicBatchSize(uint32_t modelId, aclmdlDataset* dataset, size_t index,
+                                   uint64_t batchSize) {
+  return status_of(__func__, [&] {
+    choose_gear(modelId, dataset, index, GearKind::kBatch, {static_cast<int64_t>(batchSize)});
+  });
+}
+
+aclError aclmdlSetDynamicHWSize(uint32_t modelId, aclmdlDataset* dataset, size_t index,
+                                uint64_t height, uint64_t width) {
+  return status_of(__func__, [&] {
+    choose_gear(modelId, dataset, index, GearKind::kImage,
+                {static_cast<int64_t>(height), static_cast<int64_t>(width)});
+  });
+}
+
+aclError aclmdlSetInputDynamicDims(uint32_t modelId, aclmdlDataset* dataset, size_t index,
+                                   const aclmdlIODims* dims) {
+  return status_of(__func__, [&] {
+    require(present(dims, "dims").dimCount <= ACL_MAX_DIM_CNT, kBadParameter,
+            "dimCount is too large");
+    choose_gear(modelId, dataset, index, GearKind::kDims,
+                {dims->dims, dims->dims + dims->dimCount});
+  });
+}
+
+aclError aclmdlExecute(uint32_t modelId, const aclmdlDataset* input, aclmdlDataset* output) {
+  return status_of(__func__, [&] {
+    const auto model = find_model(modelId);
+    const Interface& face = *model->interface();
+    const auto &inputs = live(input, "input").entries, &outputs = live(output, "output").entries;
+    require(inputs.size() == face.inputs.size() && outputs.size() == face.outputs.size(),
+            kBadParameter, "the datasets hold ", inputs.size(), " inputs and ", outputs.size(),
+            " outputs, but the model has ", face.inputs.size(), " and ", face.outputs.size());
+    const auto read_input = [&](size_t i) {
+      const aclDataBuffer& buffer = live(inputs[i].buffer, "an input's buffer");
+      const aclTensorDesc* description = inputs[i].description;
+      const Port& port = face.inputs[i];
+      if (description && description->dtype != ACL_DT_UNDEFINED) {
+        require(description->dtype == port.dtype, kBadParameter, "input ", port.name,
+                " is described as ", TypeName{description->dtype}, ", but it must be ",
+                TypeName{port.dtype});
+      }
+      return Argument{buffer.data, buffer.size, description ? &description->shape : nullptr};
+    };
+    const auto take_output = [&](size_t i, const Tensor& tensor) {
+      deliver(tensor, face.outputs[i], live(outputs[i].buffer, "an output's buffer"));
+      output->describe(i, {tensor.dtype, face.outputs[i].format, tensor.shape});
+    };
+    model->execute(input->gear ? find_gear(face, *input->gear) : face.largest_gear, read_input,
+                   take_output);
+  });
+}
+
+aclError aclmdlExecuteAsync(uint32_t modelId, const aclmdlDataset* input, aclmdlDataset* output,
+                            aclrtStream stream) {
+  if (const aclError status = aclrtSynchronizeStream(stream)) return status;
+  return aclmdlExecute(modelId, input, output);
+}

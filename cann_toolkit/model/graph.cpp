@@ -1,0 +1,110 @@
+#include "model/graph.h"
+
+namespace cann::model {
+
+void Value::set_shape(const Shape& shape) {
+  const size_t bytes = checked_bytes(shape, tensor.dtype);
+  require(!is_static || shape == tensor.shape, kInvalid, name, " has shape ", shape,
+          ", but was compiled as ", tensor.shape);
+  if (!planned) {
+    // Never null, so that an empty tensor can go to memcpy.
+    if (bytes >= own_memory.size()) own_memory = Buffer(bytes + 1);
+    tensor.storage = own_memory.data();
+  }
+  tensor.shape = shape;
+  tensor.strides = row_major_strides(shape);
+  shaped = true;
+}
+
+Graph::Graph(const Document& description, const Document& plan, Weights& weights,
+             const Buffer& arena)
+    : weights_(weights), gear_(description["gear"].integers()) {
+  const std::vector<int64_t> offsets = plan["offsets"].integers();
+  const auto& entries = description["values"].items();
+  require(offsets.size() == entries.size(), kInvalid, "the memory plan does not match the graph");
+  for (const Document& entry : entries) {
+    const int64_t offset = offsets[values_.size()];
+    Value& value = values_.emplace_back();
+    value.name = entry["name"].text();
+    if (entry["weight"]) {
+      value.tensor = weights.at(value.weight = entry["weight"].integer());
+      value.is_static = value.defined = value.shaped = true;
+    } else {
+      const aclDataType dtype = read_dtype(entry["dtype"]);
+      const Shape shape = read_shape(entry["shape"]);
+      const size_t bytes = checked_bytes(shape, dtype);
+      value.is_static = static_cast<bool>(entry["shape"]);
+      value.planned = offset >= 0;
+      require(
+          !value.planned || (value.is_static && offset % 64 == 0 && offset + bytes <= arena.size()),
+          kInvalid, value.name, " lies outside the arena");
+      value.tensor = Tensor::over(value.planned ? arena.data() + offset : nullptr, dtype, shape);
+    }
+    value.tensor.name = value.name.c_str();
+  }
+  body_ = std::make_unique<Body>(*this, description);
+}
+
+void Graph::prepare() {
+  for (const auto& node : body_->nodes_) node->prepare_at_load();
+}
+
+void Graph::bind_input(int index, const Shape& shape, void* data) {
+  Value& value = *body_->inputs_[index];
+  value.planned = data != nullptr;  // In the caller's memory, which an empty tensor may lack.
+  value.tensor.storage = static_cast<char*>(data);
+  value.set_shape(shape);
+}
+
+Value* Graph::find(const Document& id) {
+  if (id.integer() == -1) return nullptr;
+  require(static_cast<size_t>(id.integer()) < values_.size(), kInvalid, "there is no value ",
+          id.integer());
+  return &values_[id.integer()];
+}
+
+Value* Graph::use(const Document& id) {
+  Value* value = find(id);
+  if (value == nullptr) return nullptr;
+  require(value->defined, kInvalid, value->name, " is used before it is made");
+  if (value->weight >= 0) weights_.add_reader(value->weight);
+  return value;
+}
+
+Value* Graph::define(const Document& id) {
+  Value* value = find(id);
+  if (value == nullptr) return nullptr;
+  require(!value->defined, kInvalid, value->name, " is made twice");
+  value->defined = true;
+  return value;
+}
+
+Body::Body(Graph& graph, const Document& description) {
+  for (const Document& id : description["inputs"].items()) inputs_.push_back(graph.define(id));
+  for (const Document& node : description["nodes"].items())
+    nodes_.push_back(std::make_unique<Node>(graph, node));
+  for (const Document& id : description["outputs"].items()) outputs_.push_back(graph.use(id));
+  for (const auto* values : {&inputs_, &outputs_}) {
+    for (const Value* value : *values)
+      require(value != nullptr, kInvalid, "a graph's input or output is absent");
+  }
+}
+
+const Tensor& Body::input(int index, const Shape& shape, aclDataType dtype) {
+  require(index < input_count(), kInvalid, "the subgraph has no input ", index);
+  inputs_[index]->tensor.require_dtype({dtype});
+  inputs_[index]->set_shape(shape);
+  return inputs_[index]->tensor;
+}
+
+void Body::execute() {
+  for (const auto& node : nodes_) node->execute();
+}
+
+const Tensor& Body::output(int index) const {
+  require(index < output_count(), kInvalid, "the graph has no output ", index);
+  require(outputs_[index]->shaped, kInvalid, outputs_[index]->name, " was not made");
+  return outputs_[index]->tensor;
+}
+
+}  // namespace cann::model

@@ -1,0 +1,50 @@
+// One graph of a model: its values, where they live, and its nodes.
+#pragma once
+
+#include <deque>
+
+#include "model/node.h"
+#include "model/weights.h"
+
+namespace cann::model {
+
+struct Value {
+  // A planned value must have its declared shape. Any other gets memory of its own.
+  void set_shape(const Shape& shape);
+
+  std::string name;
+  Tensor tensor;
+  int64_t weight = -1;
+  bool is_static = false;  // Its shape is known at load.
+  bool planned = false, defined = false, shaped = false;
+  Buffer own_memory;
+};
+
+class Graph {
+ public:
+  Graph(const Document& description, const Document& plan, Weights& weights, const Buffer& arena);
+
+  // After every graph of the model exists, so that each weight knows its readers.
+  void prepare();
+
+  const std::vector<int64_t>& gear() const { return gear_; }
+  const std::vector<Value*>& inputs() const { return body_->inputs_; }
+  const std::vector<Value*>& outputs() const { return body_->outputs_; }
+  void bind_input(int index, const Shape& shape, void* data);
+  void execute() { body_->execute(); }
+
+  // For the nodes, in their order. Both give null for -1.
+  Value* use(const Document& id);
+  Value* define(const Document& id);
+  Weights& weights() { return weights_; }
+
+ private:
+  Value* find(const Document& id);
+
+  Weights& weights_;
+  std::vector<int64_t> gear_;
+  std::deque<Value> values_;
+  std::unique_ptr<Body> body_;
+};
+
+}  // namespace cann::model

@@ -1,0 +1,146 @@
+#include "model/model.h"
+
+#include <algorithm>
+
+#include "acl/acl_mdl.h"
+
+namespace cann::model {
+namespace {
+
+constexpr size_t kMaxGears = 100;
+
+GearKind read_gear_kind(std::string_view name) {
+  const std::string_view names[] = {"none", "batch", "image", "dims"};
+  const auto index = std::find(names, std::end(names), name) - names;
+  require(index < 4, kInvalid, "the kind of gear is not known");
+  return static_cast<GearKind>(index);
+}
+
+Port read_port(const Document& entry) {
+  const int64_t format = entry["format"] ? entry["format"].integer() : int64_t{ACL_FORMAT_ND};
+  require(format >= 0 && format <= ACL_FORMAT_FRACTAL_NZ_C0_32, kInvalid, "the format ", format,
+          " is not known");
+  Port port{std::string(entry["name"].text()),
+            read_dtype(entry["dtype"]),
+            static_cast<aclFormat>(format),
+            entry["shape"] ? read_shape(entry["shape"]) : Shape{-2},
+            {},
+            {}};
+  const auto& range = entry["range"].items();
+  require(range.empty() || range.size() == static_cast<size_t>(port.shape.rank()), kInvalid,
+          "the range of ", port.name, " has another rank");
+  for (int i = 0; i < port.shape.rank(); ++i) {
+    const Shape bounds = range.empty() ? Shape{std::max<int64_t>(port.shape[i], 0), port.shape[i]}
+                                       : read_shape(range[i]);
+    port.least.push_back(bounds[0]);
+    port.most.push_back(bounds[1]);
+  }
+  if (std::all_of(port.most.begin(), port.most.end(), [](int64_t size) { return size >= 0; })) {
+    port.max_bytes = checked_bytes(port.most, port.dtype);
+  }
+  return port;
+}
+
+void match_ports(std::vector<Port>& ports, const std::vector<Value*>& values) {
+  require(ports.size() == values.size(), kInvalid,
+          "a graph has other inputs or outputs than the model");
+  for (size_t i = 0; i < ports.size(); ++i) {
+    const Tensor& tensor = values[i]->tensor;
+    tensor.require_dtype({ports[i].dtype});
+    if (values[i]->is_static)
+      ports[i].max_bytes = std::max(ports[i].max_bytes, checked_bytes(tensor.shape, tensor.dtype));
+  }
+}
+
+Shape shape_of_input(const Port& port, const Value& value, const Shape* given) {
+  constexpr int kBadInput = ACL_ERROR_INVALID_PARAM;
+  if (value.is_static) {
+    if (given)
+      require(*given == value.tensor.shape, kBadInput, "input ", port.name, " has shape ", *given,
+              ", but it must be ", value.tensor.shape);
+    return value.tensor.shape;
+  }
+  require(given != nullptr, kBadInput, "input ", port.name,
+          " has open sizes, so it needs aclmdlSetDatasetTensorDesc");
+  if (port.shape == Shape{-2}) return *given;
+  bool fits = given->rank() == port.shape.rank();
+  for (int i = 0; fits && i < given->rank(); ++i) {
+    fits = (*given)[i] >= port.least[i] && (port.most[i] < 0 || (*given)[i] <= port.most[i]);
+  }
+  require(fits, kBadInput, "input ", port.name, " has shape ", *given, ", outside the range from ",
+          port.least, " to ", port.most);
+  return *given;
+}
+
+}  // namespace
+
+size_t arena_bytes(const OmFile& file) {
+  size_t most = 0;
+  for (const Document& plan : file.plan.items())
+    most = std::max(most, checked_bytes({plan["size"].integer()}, ACL_UINT8));
+  return most;
+}
+
+Model::Model(Buffer file)
+    : file_(std::move(file)), weights_(file_), arena_(arena_bytes(file_) + 1) {
+  const auto &graphs = file_.model["graphs"].items(), &plans = file_.plan.items();
+  require(!graphs.empty() && graphs.size() <= kMaxGears && graphs.size() == plans.size(), kInvalid,
+          "it has ", graphs.size(), " graphs and ", plans.size(), " memory plans");
+  for (size_t i = 0; i < graphs.size(); ++i)
+    graphs_.emplace_back(graphs[i], plans[i], weights_, arena_);
+  for (Graph& graph : graphs_) graph.prepare();
+  describe();
+}
+
+void Model::describe() {
+  Interface& face = *interface_;
+  for (const Document& entry : file_.model["inputs"].items())
+    face.inputs.push_back(read_port(entry));
+  for (const Document& entry : file_.model["outputs"].items())
+    face.outputs.push_back(read_port(entry));
+  face.gear_kind = read_gear_kind(file_.model["gear_kind"].text());
+  int64_t most_elements = -1;
+  for (const Graph& graph : graphs_) {
+    match_ports(face.inputs, graph.inputs());
+    match_ports(face.outputs, graph.outputs());
+    const size_t numbers = graph.gear().size();
+    require(face.gear_kind == GearKind::kDims ? numbers <= ACL_MAX_DIM_CNT
+                                              : numbers == static_cast<size_t>(face.gear_kind),
+            kInvalid, "a gear has ", numbers, " numbers");
+    int64_t elements = 0;
+    for (const Value* value : graph.inputs()) elements += value->tensor.numel();
+    if (elements > most_elements) most_elements = elements, face.largest_gear = face.gears.size();
+    face.gears.push_back(graph.gear());
+    auto& shapes = face.output_shapes.emplace_back();
+    for (const Value* value : graph.outputs())
+      shapes.push_back(value->is_static ? value->tensor.shape : face.outputs[shapes.size()].shape);
+  }
+  face.last_gear = face.largest_gear;
+  if (face.gear_kind == GearKind::kNone) return;
+  const Shape shape{static_cast<int64_t>(face.gears[0].size())};
+  face.inputs.push_back({ACL_DYNAMIC_TENSOR_NAME, ACL_INT64, ACL_FORMAT_ND, shape, shape, shape,
+                         checked_bytes(shape, ACL_INT64)});
+}
+
+void Model::execute(size_t gear, FunctionRef<Argument(size_t)> input,
+                    FunctionRef<void(size_t, const Tensor&)> take_output) {
+  std::lock_guard lock(turn_);
+  Graph& graph = graphs_[gear];
+  for (size_t i = 0; i < graph.inputs().size(); ++i) {
+    const Port& port = interface_->inputs[i];
+    const Argument argument = input(i);
+    const Shape shape = shape_of_input(port, *graph.inputs()[i], argument.shape);
+    const size_t bytes = checked_bytes(shape, port.dtype),
+                 given = argument.data ? argument.bytes : 0;
+    require(given >= bytes, ACL_ERROR_INVALID_PARAM, "input ", port.name, " has a buffer of ",
+            given, " bytes, but needs ", bytes);
+    graph.bind_input(i, shape, argument.data);
+  }
+  graph.execute();
+  for (size_t i = 0; i < graph.outputs().size(); ++i) {
+    require(graph.outputs()[i]->shaped, kInvalid, "output ", i, " was not made");
+    take_output(i, graph.outputs()[i]->tensor);
+  }
+}
+
+}  // namespace cann::model

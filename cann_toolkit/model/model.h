@@ -1,0 +1,60 @@
+// A loaded model: its interface, and a graph for each gear.
+#pragma once
+
+#include <atomic>
+#include <mutex>
+
+#include "model/graph.h"
+
+namespace cann::model {
+
+// An input or an output, as callers see it.
+struct Port {
+  std::string name;
+  aclDataType dtype;
+  aclFormat format;
+  Shape shape;        // -1 where it varies; {-2} if even the rank does.
+  Shape least, most;  // For an input; -1 is no bound.
+  size_t max_bytes = 0;
+};
+
+enum class GearKind { kNone, kBatch, kImage, kDims };
+
+struct Interface {
+  std::vector<Port> inputs, outputs;  // The gear input, if any, is last.
+  GearKind gear_kind = GearKind::kNone;
+  std::vector<std::vector<int64_t>> gears;
+  std::vector<std::vector<Shape>> output_shapes;  // For each gear.
+  size_t largest_gear = 0;
+  std::atomic<size_t> last_gear{0};
+};
+
+struct Argument {
+  void* data;
+  size_t bytes;
+  const Shape* shape;  // Null if the caller did not say.
+};
+
+size_t arena_bytes(const OmFile& file);
+
+class Model {
+ public:
+  explicit Model(Buffer file);
+
+  const std::shared_ptr<Interface>& interface() const { return interface_; }
+
+  void execute(size_t gear, FunctionRef<Argument(size_t)> input,
+               FunctionRef<void(size_t, const Tensor&)> take_output);
+
+ private:
+  void describe();
+
+  std::mutex turn_;
+  OmFile file_;
+  Weights weights_;
+  Buffer arena_;  // The gears share it.
+  std::deque<Graph> graphs_;
+  std::shared_ptr<Interface> interface_ = std::make_shared<Interface>();
+};
+
+}  // namespace cann::model

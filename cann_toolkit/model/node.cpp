@@ -1,0 +1,185 @@
+#include "model/node.h"
+
+#include <iterator>
+#include <map>
+
+#include "model/graph.h"
+
+namespace cann::model {
+namespace {
+
+auto& operators() {
+  static std::map<std::string_view, void (*)(Node&)> table;
+  return table;
+}
+
+const Tensor kAbsent;
+
+}  // namespace
+
+bool register_operator(const char* name, void (*prepare)(Node&)) {
+  return operators().emplace(name, prepare).second;
+}
+
+const char* operator_name(size_t index) {
+  return index < operators().size() ? std::next(operators().begin(), index)->first.data() : nullptr;
+}
+
+Node::Node(Graph& graph, const Document& description) : graph_(graph), description_(description) {
+  naming_this_node([&] {
+    const auto found = operators().find(description["op"].text());
+    require(found != operators().end(), kInvalid, "the operator is not supported by this release");
+    prepare_ = found->second;
+    for (const Document& id : description["inputs"].items()) inputs_.push_back(graph.use(id));
+    holds_plain_weight_.assign(inputs_.size(), true);
+    for (const Document& value : description["attributes"].entries()) {
+      if (value.entries().empty()) continue;
+      if (value["weight"]) {
+        graph.weights().add_reader(value["weight"].integer());
+      } else {
+        subgraphs_.emplace_back(&value, std::make_unique<Body>(graph, value));
+      }
+    }
+    for (const Document& id : description["outputs"].items()) outputs_.push_back(graph.define(id));
+  });
+}
+
+Node::~Node() = default;
+
+const Tensor& Node::optional_input(int index) const {
+  return index < input_count() && inputs_[index] ? inputs_[index]->tensor : kAbsent;
+}
+
+const Tensor& Node::input(int index) const {
+  require(optional_input(index).present, kInvalid, "input ", index, " is missing");
+  return optional_input(index);
+}
+
+bool Node::is_constant(int index) const {
+  return optional_input(index) && inputs_[index]->weight >= 0;
+}
+
+bool Node::is_static() const { return loading_; }
+
+const Tensor& Node::read(int index) {
+  if (optional_input(index) && !is_constant(index)) read_everything();
+  return optional_input(index);
+}
+
+void Node::read_everything() {
+  reads_data_ = true;
+  if (loading_) throw NeedsData();
+}
+
+std::vector<int64_t> Node::read_integers(int index) {
+  const Tensor& tensor = read(index);
+  if (!tensor) return {};
+  tensor.require_dtype({ACL_INT32, ACL_INT64});
+  if (tensor.dtype == ACL_INT32)
+    return {data_of<int32_t>(tensor), data_of<int32_t>(tensor) + tensor.numel()};
+  return {data_of<int64_t>(tensor), data_of<int64_t>(tensor) + tensor.numel()};
+}
+
+bool Node::has_output(int index) const { return index < output_count() && outputs_[index]; }
+
+aclDataType Node::output_dtype(int index) const {
+  require(has_output(index), kInvalid, "output ", index, " is missing");
+  return outputs_[index]->tensor.dtype;
+}
+
+const Tensor& Node::output(int index, const Shape& shape, aclDataType dtype) {
+  require(index > 0 || has_output(0) || output_count() > 1, kInvalid, "it has no output");
+  if (!has_output(index)) return kAbsent;
+  outputs_[index]->tensor.require_dtype({dtype});
+  outputs_[index]->set_shape(shape);
+  return outputs_[index]->tensor;
+}
+
+int64_t Node::integer(std::string_view name, int64_t otherwise) const {
+  return attribute(name) ? attribute(name).integer() : otherwise;
+}
+
+double Node::number(std::string_view name, double otherwise) const {
+  return attribute(name) ? attribute(name).number() : otherwise;
+}
+
+std::string_view Node::text(std::string_view name, std::string_view otherwise) const {
+  return attribute(name) ? attribute(name).text() : otherwise;
+}
+
+Tensor Node::tensor(std::string_view name) const {
+  return attribute(name) ? graph_.weights().at(attribute(name)["weight"].integer()) : kAbsent;
+}
+
+Body& Node::subgraph(std::string_view name) {
+  for (const auto& [description, body] : subgraphs_) {
+    if (description == &attribute(name)) return *body;
+  }
+  fail(kInvalid, "the subgraph ", std::string(name), " is missing");
+}
+
+std::shared_ptr<void> Node::packed_weight(int index, const std::string& layout,
+                                          FunctionRef<std::shared_ptr<void>()> make) {
+  const int64_t weight = inputs_[index]->weight;
+  auto result = graph_.weights().packed(weight, layout, make);
+  if (holds_plain_weight_[index]) graph_.weights().remove_reader(weight);
+  holds_plain_weight_[index] = false;
+  return result;
+}
+
+bool Node::inputs_are_as_prepared() const {
+  for (int i = 0; i < input_count(); ++i) {
+    if (inputs_[i] && !inputs_[i]->is_static && inputs_[i]->tensor.shape != prepared_shapes_[i])
+      return false;
+  }
+  return true;
+}
+
+void Node::prepare() {
+  prepared_ = false;
+  work_ = nullptr;
+  prepared_shapes_.clear();
+  for (const Value* value : inputs_) {
+    require(!value || value->shaped || loading_, kInvalid, "an input was not made");
+    prepared_shapes_.push_back(value ? value->tensor.shape : Shape());
+  }
+  prepare_(*this);
+  for (const Value* value : outputs_) {
+    if (value) require(value->shaped, kInvalid, "the output ", value->name, " is not supported");
+  }
+  prepared_ = true;
+}
+
+void Node::prepare_at_load() {
+  for (const Value* value : inputs_) {
+    if (value && !value->is_static) return;
+  }
+  loading_ = true;
+  try {
+    naming_this_node([&] { prepare(); });
+    for (Value* value : outputs_) {
+      if (value) value->is_static = true;
+    }
+  } catch (const NeedsData&) {
+    // It is prepared on every run.
+  }
+  loading_ = false;
+}
+
+void Node::execute() {
+  naming_this_node([&] {
+    if (!prepared_ || reads_data_ || !inputs_are_as_prepared()) prepare();
+    if (work_) work_();
+  });
+}
+
+void Node::naming_this_node(FunctionRef<void()> action) const {
+  try {
+    action();
+  } catch (const Error& error) {
+    fail(error.status, "node '", std::string(description_["name"].text()), "' (",
+         std::string(description_["op"].text()), "): ", error.message);
+  }
+}
+
+}  // namespace cann::model

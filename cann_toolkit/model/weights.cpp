@@ -1,0 +1,65 @@
+#include "model/weights.h"
+
+namespace cann::model {
+
+aclDataType read_dtype(const Document& number) {
+  for (aclDataType dtype :
+       {ACL_FLOAT, ACL_FLOAT16, ACL_BF16, ACL_DOUBLE, ACL_BOOL, ACL_INT8, ACL_INT16, ACL_INT32,
+        ACL_INT64, ACL_UINT8, ACL_UINT16, ACL_UINT32, ACL_UINT64}) {
+    if (number.integer() == dtype) return dtype;
+  }
+  fail(kInvalid, "the element type ", TypeName{number.integer()}, " is not supported");
+}
+
+Shape read_shape(const Document& sizes) {
+  const std::vector<int64_t> numbers = sizes.integers();
+  return Shape(numbers.data(), numbers.size());
+}
+
+size_t checked_bytes(const Shape& shape, aclDataType dtype) {
+  constexpr int64_t kMostBytes = int64_t{1} << 40;
+  int64_t bytes = bits_of(dtype) / 8;
+  for (int64_t size : shape) {
+    const bool fits = size == 0 || (size > 0 && !__builtin_mul_overflow(bytes, size, &bytes) &&
+                                    bytes <= kMostBytes);
+    require(fits, kInvalid, "the shape ", shape, " is negative or too large");
+  }
+  return shape.numel() > 0 ? bytes : 0;
+}
+
+Weights::Weights(OmFile& file) : bytes_(file.bytes) {
+  for (const Document& entry : file.model["weights"].items()) {
+    const aclDataType dtype = read_dtype(entry["dtype"]);
+    const Shape shape = read_shape(entry["shape"]);
+    const size_t offset = entry["offset"].integer(), bytes = checked_bytes(shape, dtype);
+    require(offset % 64 == 0 && offset <= file.weights_size && bytes <= file.weights_size - offset,
+            kInvalid, "weight ", tensors_.size(), " lies outside its section");
+    tensors_.push_back(Tensor::over(bytes_.data() + file.weights_offset + offset, dtype, shape));
+  }
+  readers_.resize(tensors_.size());
+}
+
+const Tensor& Weights::at(int64_t index) const {
+  require(static_cast<size_t>(index) < tensors_.size(), kInvalid, "there is no weight ", index);
+  return tensors_[index];
+}
+
+std::shared_ptr<void> Weights::packed(int64_t index, const std::string& layout,
+                                      FunctionRef<std::shared_ptr<void>()> make) {
+  auto& slot = packed_[{index, layout}];
+  if (!slot) slot = make();
+  return slot;
+}
+
+void Weights::add_reader(int64_t index) {
+  at(index);
+  ++readers_[index];
+}
+
+void Weights::remove_reader(int64_t index) {
+  const Tensor& tensor = at(index);
+  if (--readers_[index] == 0)
+    bytes_.discard(tensor.data() - bytes_.data(), tensor.numel() * tensor.element_size());
+}
+
+}  // namespace cann::model
