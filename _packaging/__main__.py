@@ -28,7 +28,9 @@ def _parser() -> argparse.ArgumentParser:
         "--test": "set up .venv, build, and run the tests",
     }.items():
         actions.add_argument(flag, action="store_true", help=text)
-    parser.add_argument("--ops", metavar="A,B", help="only these operators, as a vendor package")
+    parser.add_argument(
+        "--ops", metavar="A,B", action="append", help="only these operators, as a vendor package"
+    )
     parser.add_argument("--vendor_name", metavar="NAME", help="its name (default: custom)")
     parser.add_argument("--experimental", action="store_true", help="take them from experimental/")
     return parser
@@ -37,21 +39,22 @@ def _parser() -> argparse.ArgumentParser:
 def main(words: list[str]) -> None:
     split = words.index("--") if "--" in words else len(words)
     options, passed_on = _parser().parse_args(words[:split]), words[split + 1 :]
+    ops = ",".join(options.ops) if options.ops else None
     running = options.test or options.run_example
-    selects = options.ops is not None or options.vendor_name is not None or options.experimental
+    selects = ops is not None or options.vendor_name is not None or options.experimental
     if selects and not (options.torch_extension or options.pkg):
         raise UsageError("--ops, --vendor_name and --experimental need --torch_extension or --pkg")
     if passed_on and not running:
         raise UsageError("arguments after `--` need --test or --run_example")
-    if options.pkg and options.ops is None:
+    if options.pkg and ops is None:
         raise UsageError("--pkg needs --ops")
-    selection = Selection.parse(options.ops, options.vendor_name, options.experimental)
+    selection = Selection.parse(ops, options.vendor_name, options.experimental)
     if find_compiler() is None:
         raise UsageError(missing_compiler())
 
     python = environment.python_for_running() if running else environment.python_for_building()
     if options.torch_extension:
-        with environment.built_wheel(python, selection, options.ops) as wheel:
+        with environment.built_wheel(python, selection, ops) as wheel:
             outputs.publish_wheel(wheel, selection)
     elif running:
         environment.run(python, "-m", "_packaging")

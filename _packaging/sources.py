@@ -8,10 +8,11 @@ from pathlib import Path
 
 from cann_toolkit._folders import OperatorFolder
 
-from . import TREE, files_under
+from . import TREE
 
 _TOOLKIT = TREE / "cann_toolkit"
 _ASCEND_C = re.compile(rb"__aicore__|kernel_operator\.h|\bAscendC\b")
+_OURS = re.compile(rb"\bCANN_ISA\b|soft_npu/")
 _INCLUDE = re.compile(rb'#\s*include\s*["<]([^">]+)')
 
 
@@ -38,42 +39,40 @@ def _sources(folder: OperatorFolder) -> list[Path]:
 
 
 def has_ascend_c(folder: OperatorFolder) -> bool:
-    kernels = files_under(folder.path / "op_kernel")
-    return (folder.path / "op_host").is_dir() or any(
-        _ASCEND_C.search(p.read_bytes()) for p in kernels
-    )
+    kernels = sorted(folder.path.glob("op_kernel/**/*.cpp"))
+    return (folder.path / "op_host").is_dir() or not all(map(_uses_toolkit, kernels))
 
 
 def _uses_toolkit(source: Path) -> bool:
-    names = _included_names(source)
-    return any(name.startswith("soft_npu/") or (_TOOLKIT / name).is_file() for name in names)
+    files = _reached([source], {})
+    texts = [path.read_bytes() for path in files if _TOOLKIT not in path.parents]
+    ours = len(texts) < len(files) or any(map(_OURS.search, texts))
+    return ours and not any(map(_ASCEND_C.search, texts))
 
 
 def _unused_units(sources: list[Path]) -> list[Path]:
-    """The shared kernels whose header nothing includes. `x_y.cpp` belongs to `x_y.h`, or `x.h`."""
-    units = [
-        path for part in ("kernels", "cube") for path in sorted(_TOOLKIT.glob(f"{part}/*.cpp"))
-    ]
-    headers = {unit: _header_of(unit) for unit in units}
+    """The shared kernels whose header nothing includes."""
+    units = sorted([*_TOOLKIT.glob("kernels/*.cpp"), *_TOOLKIT.glob("cube/*.cpp")])
+    reached = _reached(sources, {unit: _header_of(unit) for unit in units})
+    return [unit for unit in units if unit not in reached]
+
+
+def _reached(sources: list[Path], units: dict[Path, Path]) -> set[Path]:
+    """The sources, the project's headers that they include, and the units of those headers."""
     pending, reached = list(sources), set()
     while pending:
         path = pending.pop()
         if path not in reached:
             reached.add(path)
-            included = (
-                root / name for name in _included_names(path) for root in (path.parent, _TOOLKIT)
-            )
+            names = map(os.fsdecode, _INCLUDE.findall(path.read_bytes()))
+            included = (root / name for name in names for root in (path.parent, _TOOLKIT))
             pending += [found.resolve() for found in included if found.is_file()]
-            # One with no header of its own is needed by whatever uses its folder.
-            pending += [unit for unit in units if headers[unit] in (path, path.parent)]
-    return [unit for unit in units if unit not in reached]
+            pending += [unit for unit, header in units.items() if header in (path, path.parent)]
+    return reached
 
 
 def _header_of(unit: Path) -> Path:
+    """`x_y.cpp` belongs to `x_y.h`, or else to `x.h`, or else to every header of its folder."""
     words = unit.stem.split("_")
     names = ("_".join(words[:count]) + ".h" for count in range(len(words), 0, -1))
     return next(filter(Path.is_file, map(unit.with_name, names)), unit.parent)
-
-
-def _included_names(path: Path) -> list[str]:
-    return [os.fsdecode(name) for name in _INCLUDE.findall(path.read_bytes())]

@@ -101,8 +101,8 @@ def _resolve(first: bytes, second: bytes | None, addresses: Any) -> int | None:
     try:
         for index, address in enumerate(_symbols.find(*names).addresses):
             addresses[index] = address
-    except Exception as error:  # It cannot cross into C++.
-        return ctypes.addressof(_lasting_text(str(error)))
+    except BaseException as error:  # Not even KeyboardInterrupt may cross into C++.
+        return ctypes.addressof(_lasting_text(str(error) or repr(error)))
     return None
 
 

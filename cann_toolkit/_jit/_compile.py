@@ -16,6 +16,7 @@ from ._tools import Compiler, find_ninja
 
 _OUTPUT = "library.so"
 _DISK_FAULTS = [os.strerror(code) for code in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)]
+_DISK_FAULTS.append("File size limit exceeded")
 _HINTS = {
     "Python.h: No such file": "Install Python's headers (python3-dev or python3-devel).",
     "Killed signal terminated": "The compiler may have run out of memory: lower MAX_JOBS.",

@@ -28,7 +28,9 @@ def clone(tmp_path_factory):
 
 
 def test_the_guide_runs_as_printed(clone):
-    *_, output = clone
+    _, environment, output = clone
+    where = "from importlib.util import find_spec; print(find_spec('torch_npu').origin)"
+    assert "/clone/standins/" in environment.python(where)
     assert re.search(r"new_operator +cann_ops_nn_mine +built +\S.*/libcust_opapi.so", output)
     assert "failed to load" not in output
 
