@@ -26,7 +26,7 @@ def bad_inputs():
 
 def formula(x1, x2, gamma):
     total = x1 + x2
-    return plain.formula(total, gamma), total
+    return torch.nn.functional.rms_norm(total, gamma.shape, gamma, 1e-6), total
 
 
 OPERATORS = [
