@@ -14,7 +14,8 @@ void combine_rows(const CombineArgs& args) {
       for (int64_t token = begin; token < end; ++token) {
         for (int64_t slot = token * top_k; slot < (token + 1) * top_k; ++slot) {
           const int64_t row = routing.row(slot);
-          if (row >= 0) sum.add(row, weight_of_slot(routing, slot));
+          if (row < 0) continue;
+          sum.add(row, weight_of_slot(routing, slot), routing.address_hint(slot + top_k));
         }
         sum.store(token);
       }

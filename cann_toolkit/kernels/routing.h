@@ -22,6 +22,11 @@ struct Routing {
     const int64_t named = row_of_slot.at<int32_t>(slot);
     return named < permuted.rows() ? named : -1;
   }
+  // For prefetching, so the slot may lie past the last one.
+  const void* address_hint(int64_t slot) const {
+    const int64_t named = slot < slots() ? row(slot) : -1;
+    return permuted.address(named < 0 ? 0 : named, 0);
+  }
 };
 
 // Each row of `tokens` becomes the weighted sum of the rows that its slots name.

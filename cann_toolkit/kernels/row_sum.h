@@ -6,6 +6,7 @@
 
 #include "kernels/routing.h"
 #include "simd/pair_math.h"
+#include "simd/prefetch.h"
 #include "simd/simd.h"
 
 namespace cann::CANN_ISA {
@@ -24,7 +25,11 @@ class RowSum {
  public:
   RowSum(const Matrix& from, const Matrix& to) : from_(from), writer_(to) {}
 
-  void add(int64_t row, float weight) { terms_.push_back({row, weight, nullptr}); }
+  // `upcoming` is a row that will be read soon, and is fetched meanwhile: the hardware cannot guess
+  // it.
+  void add(int64_t row, float weight, const void* upcoming) {
+    terms_.push_back({row, weight, nullptr, static_cast<const T*>(upcoming)});
+  }
 
   // Writes the sum, in the order of the terms, and starts the next one.
   void store(int64_t to_row) {
@@ -52,7 +57,7 @@ class RowSum {
   struct Term {
     int64_t row;
     float weight;
-    const T* data;
+    const T *data, *upcoming;
   };
 
   [[gnu::noinline, gnu::flatten]] static void sum_terms(const Term* terms, int64_t count, T* to,
@@ -61,6 +66,7 @@ class RowSum {
     for_each_pair(length, [&](int64_t j, auto lanes) {
       Pair sum = zero;
       for (const Term* term = terms; term < terms + count; ++term) {
+        prefetch_pair(term->upcoming, j * sizeof(T));
         sum = fma(load_pair(term->data + j, lanes), splat_pair(term->weight), sum);
       }
       store_pair(to + j, sum, lanes);

@@ -45,8 +45,10 @@ void slot_grads(const UnpermuteGradArgs& args, const SlotLists& lists, int64_t b
       store_prob_grad(args.grad_probs, slot, grad);
     }
     if (row < 0 || lists.first[row] != slot) continue;
+    const void* upcoming =
+        args.grad_probs ? routing.address_hint(slot + 1) : args.grad_tokens.address(slot + 1, 0);
     for (int32_t user = lists.first[row]; user != SlotLists::kEnd; user = lists.next[user]) {
-      sum.add(user / routing.top_k, weight_of_slot(routing, user));
+      sum.add(user / routing.top_k, weight_of_slot(routing, user), upcoming);
     }
     sum.store(row);
   }

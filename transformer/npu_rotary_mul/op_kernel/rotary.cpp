@@ -3,6 +3,7 @@
 #include "opdev/parallel.h"
 #include "runs.h"
 #include "simd/pair_math.h"
+#include "simd/prefetch.h"
 #include "simd/simd.h"
 
 namespace cann::CANN_ISA {
@@ -75,6 +76,11 @@ template <class T, class Layout>
   for_each_pair(layout.count, [&](int64_t j, auto lanes) {
     TableSums sum = *sums;
     for (int64_t t = 0; t < rows; ++t) {
+      // This loop runs down the columns, so it fetches the next run, which the hardware would not.
+      for (const Run<const T>& run : {grad_y, x}) {
+        const int64_t next_run = rows * run.stride * sizeof(T);
+        prefetch_pair(run[t] + 2 * j, next_run), prefetch_pair(run[t] + 2 * (j + kLanes), next_run);
+      }
       const Couples dy = layout.load(grad_y[t], j, lanes), v = layout.load(x[t], j, lanes);
       sum.cos = {fma(dy.a, v.a, sum.cos.a), fma(dy.b, v.b, sum.cos.b)};
       sum.sin = {fma(dy.a, -v.b, sum.sin.a), fma(dy.b, v.a, sum.sin.b)};
