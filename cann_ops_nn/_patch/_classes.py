@@ -70,12 +70,12 @@ def is_ordinary(tensor: Any) -> bool:
     return type(tensor) in (nn.Parameter, Tensor)
 
 
-def autocast(*tensors: Tensor | None) -> list[Any]:
+def autocast(*tensors: Tensor) -> list[Tensor]:
     """The operands of a matrix product, as autocast would pass them."""
     if not torch.is_autocast_enabled("npu"):
         return list(tensors)
     dtype = torch.get_autocast_dtype("npu")
-    return [None if tensor is None else tensor.to(dtype) for tensor in tensors]
+    return [tensor.to(dtype) for tensor in tensors]
 
 
 def fused_or_original(base: Any, fused: Forward) -> Forward:

@@ -10,6 +10,7 @@ from torch import Tensor, nn
 from torch.nn.modules import module as torch_module
 
 from . import _classes, _probe
+from ._linear import stacked_linear
 
 _PROJECTIONS = "gate_proj", "up_proj", "down_proj"
 
@@ -38,18 +39,17 @@ def make_forward(base: Any) -> _classes.Forward:
 def _forward(mlp: Any, x: Tensor) -> Tensor | None:
     if not _classes.is_fusable(x):
         return None
-    gate, up = mlp.gate_proj, mlp.up_proj
-    # The compiler cannot trace a product into part of a buffer.
-    if (
-        not torch.compiler.is_compiling()
-        and _classes.is_ordinary(x)
-        and _is_bare(gate)
-        and _is_bare(up)
-    ):
-        both = _SideBySide.apply(*_classes.autocast(x, gate.weight, gate.bias, up.weight, up.bias))
+    swiglu = torch.ops.cann_ops_nn.swiglu_group.default
+    gate, up, down = mlp.gate_proj, mlp.up_proj, mlp.down_proj
+    if _classes.is_ordinary(x) and _is_bare(gate) and _is_bare(up) and _are_alike(gate, up):
+        # As one row, the first half is all the gates.
+        hidden = swiglu(stacked_linear(x, gate, up).flatten())
+        hidden = hidden.view(*x.shape[:-1], len(gate.weight))
     else:
-        both = torch.cat([gate(x), up(x)], -1)
-    return mlp.down_proj(torch.ops.cann_ops_nn.swiglu_group.default(both))
+        hidden = swiglu(torch.cat([gate(x), up(x)], -1))
+    if _classes.is_ordinary(hidden) and _is_bare(down):
+        return stacked_linear(hidden, down).view(*hidden.shape[:-1], len(down.weight))
+    return down(hidden)
 
 
 def _is_bare(projection: nn.Module) -> bool:
@@ -64,37 +64,5 @@ def _is_bare(projection: nn.Module) -> bool:
     )
 
 
-class _SideBySide(torch.autograd.Function):
-    """Two linear layers that write the halves of one result, so that nothing is concatenated."""
-
-    @staticmethod
-    def forward(ctx: Any, x: Tensor, *parameters: Any) -> Tensor:
-        weights, biases = parameters[0::2], parameters[1::2]
-        # As in torch's own, frozen weights do not keep the input alive.
-        ctx.save_for_backward(x if any(ctx.needs_input_grad[1::2]) else None, *weights)
-        both = x.new_empty(*x.shape[:-1], 2 * len(weights[0]))
-        rows = _rows(x)
-        for half, weight, bias in zip(_rows(both).chunk(2, 1), weights, biases):
-            if bias is None:
-                torch.mm(rows, weight.T, out=half)
-            else:
-                torch.addmm(bias, rows, weight.T, out=half)
-        return both
-
-    @staticmethod
-    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
-        x, gate_weight, up_weight = ctx.saved_tensors
-        halves, needed = _rows(grad).chunk(2, 1), ctx.needs_input_grad
-        grads: list[Tensor | None] = [None]
-        with torch.autocast("npu", enabled=False):
-            if needed[0]:
-                grad_x = (halves[0] @ gate_weight).addmm_(halves[1], up_weight)
-                grads[0] = grad_x.view(*grad.shape[:-1], grad_x.shape[1])
-            for half, weight_needed, bias_needed in zip(halves, needed[1::2], needed[2::2]):
-                grads.append(half.T @ _rows(x) if weight_needed else None)
-                grads.append(half.sum(0) if bias_needed else None)
-        return tuple(grads)
-
-
-def _rows(tensor: Tensor) -> Tensor:
-    return tensor.reshape(-1, tensor.shape[-1])
+def _are_alike(gate: Any, up: Any) -> bool:
+    return gate.weight.shape == up.weight.shape and (gate.bias is None) == (up.bias is None)

@@ -17,6 +17,7 @@ from tests.training._models import (
     adamw_losses,
     assert_same_training,
     loss_and_gradients,
+    loss_of,
     operators_in,
     patched_copy,
     tiny,
@@ -71,6 +72,26 @@ def test_the_mlp_copies_nothing():
         mlp(x=x).backward(grad)
     assert "swiglu_group_backward" in calls.names
     assert not {"cat", "stack", "copy_", "clone", "_to_copy"} & set(calls.names)
+
+
+def test_the_products_that_a_card_would_use(monkeypatch):
+    monkeypatch.setattr("cann_ops_nn._patch._linear._USES_GROUPED_MATMUL", False)
+    patched = patched_copy(tiny())
+    assert_same_training(patched, tiny())
+    assert "npu_grouped_matmul" not in operators_in(patched)
+
+
+@pytest.mark.parametrize("shape", [(32,), (0, 32), (2, 0, 32), (2, 3, 1, 32)])
+def test_the_mlp_takes_any_leading_shape(shape):
+    original = tiny().model.layers[0].mlp
+    results = []
+    for mlp, device in (patched_copy(original), "npu"), (original, "cpu"):
+        x = torch.ones(shape, device=device, requires_grad=True)
+        y = mlp(x).mul_(2)
+        results.append(
+            [t.cpu() for t in (y, *torch.autograd.grad(y.sum(), [x, *mlp.parameters()]))]
+        )
+    torch.testing.assert_close(*results, rtol=1e-4, atol=1e-4)
 
 
 def test_parameters_and_generators_are_left_alone():
@@ -164,6 +185,21 @@ def test_compiles_to_one_graph_with_the_fused_operators(kind):
     compiled = torch.compile(patched, backend=backend, fullgraph=True)
     assert_same_training(compiled, tiny(kind, num_hidden_layers=1))
     assert len(targets) == 1 and all(name in targets[0] for name in FUSED)
+
+
+@pytest.mark.full
+@ONE_OF_EACH
+def test_inductor_makes_one_graph_for_three_batch_sizes(kind):
+    torch.compiler.reset()
+    original, compiled = (
+        tiny(kind),
+        torch.compile(patched_copy(tiny(kind)), fullgraph=True, dynamic=True),
+    )
+    assert_same_training(compiled, original)
+    with torch.compiler.set_stance("fail_on_recompile"):
+        for batch in 3, 5:
+            got, want = (loss_of(model, tokens(batch=batch)) for model in (compiled, original))
+            assert got.item() == pytest.approx(want.item(), abs=1e-4)
 
 
 class LowRank(nn.Module):
