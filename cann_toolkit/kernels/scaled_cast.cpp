@@ -12,33 +12,51 @@ namespace {
 
 struct Cast {
   int64_t count;
-  Scaling scaling;
   uint8_t* codes;
   int64_t ahead;
 };
 
-// encode(pair) gives its Codes.
-template <int kBits, class T, class F>
-[[gnu::noinline, gnu::flatten]] void cast_pairs(const T* values, Cast cast, F encode) {
-  const float operand = cast.scaling.operand;
+// scale(vector) scales it, and encode(pair) gives its Codes.
+template <int kBits, class T, class Scale, class Encode>
+[[gnu::noinline, gnu::flatten]] void cast_pairs(const T* values, Cast cast, Scale scale,
+                                                Encode encode) {
   for_each_pair(cast.count, [&](int64_t j, auto lanes) {
     prefetch_pair(values + j, cast.ahead);
     const Pair v = load_to_quantize<kBits>(values + j, lanes);
-    const Pair scaled =
-        cast.scaling.divides ? Pair{v.first / operand, v.second / operand} : v * operand;
-    store_codes<kBits, T>(cast.codes + (j >> (kBits == 4)), encode(scaled), lanes);
+    const Codes codes = encode(Pair{scale(v.first), scale(v.second)});
+    store_codes<kBits, T>(cast.codes + (j >> (kBits == 4)), codes, lanes);
   });
 }
 
-template <int kBits, class T, class F>
-void cast_vectors(const T* values, const Cast& cast, F encode) {
-  cast_pairs<kBits>(values, cast, [encode](Pair v) CANN_INLINE_LAMBDA {
+template <int kBits, class T, class Scale, class Encode>
+void cast_vectors(const T* values, const Cast& cast, Scale scale, Encode encode) {
+  cast_pairs<kBits>(values, cast, scale, [encode](Pair v) CANN_INLINE_LAMBDA {
     return Codes{encode(v.first), encode(v.second)};
   });
 }
 
-bool fits_int8(Scaling s) {
-  return __builtin_fabsf(s.divides ? s.peak / s.operand : s.peak * s.operand) < 127.5f;
+// The usual case of a dynamic int8 quantiser: nothing is NaN, out of range or near underflow.
+bool is_plain_int8(Scaling s, aclDataType dtype) {
+  const float size = __builtin_fabsf(s.operand), top = s.divides ? s.peak / size : s.peak * size;
+  return dtype == ACL_INT8 && top < 127.5f && size > 0x1p-60f && size < 0x1p60f;
+}
+
+template <class T>
+void cast_plain_int8(const T* values, const Cast& cast, Scaling scaling) {
+  const float operand = scaling.operand;
+  const auto encode = [](VecF v) CANN_INLINE_LAMBDA { return encode_small_integer<8>(v); };
+  const auto times = [=](VecF v) CANN_INLINE_LAMBDA { return v * operand; };
+  const auto over = [operand, inverse = 1.0f / operand](VecF v) CANN_INLINE_LAMBDA {
+#if defined(CANN_ISA_BASELINE)
+    return v / operand;  // It has no fused multiply-add.
+#else
+    // Corrected by its exact remainder, the product is the quotient to the last bit, and cheaper.
+    const VecF estimate = v * inverse;
+    return fma(fma(estimate, -operand, v), inverse, estimate);
+#endif
+  };
+  scaling.divides ? cast_vectors<8>(values, cast, over, encode)
+                  : cast_vectors<8>(values, cast, times, encode);
 }
 
 }  // namespace
@@ -62,19 +80,24 @@ float peak_of(Floats values, int64_t count) {
 
 void scaled_cast(Floats values, int64_t count, Scaling scaling, aclDataType dtype, uint8_t* codes,
                  int64_t ahead) {
-  const Cast cast{count, scaling, codes, ahead};
+  const Cast cast{count, codes, ahead};
+  const auto scale = [scaling](VecF v) CANN_INLINE_LAMBDA {
+    return scaling.divides ? v / scaling.operand : v * scaling.operand;
+  };
   values.visit([&](auto* typed) {
-    if (dtype == ACL_INT8 && fits_int8(scaling)) {
-      cast_vectors<8>(typed, cast,
-                      [](VecF v) CANN_INLINE_LAMBDA { return encode_small_integer<8>(v); });
+    if (is_plain_int8(scaling, dtype)) {
+      cast_plain_int8(typed, cast, scaling);
     } else if (dtype == ACL_INT8) {
-      cast_vectors<8>(typed, cast, [](VecF v) CANN_INLINE_LAMBDA { return encode_integer<8>(v); });
+      cast_vectors<8>(typed, cast, scale,
+                      [](VecF v) CANN_INLINE_LAMBDA { return encode_integer<8>(v); });
     } else if (dtype == ACL_INT4) {
-      cast_vectors<4>(typed, cast, [](VecF v) CANN_INLINE_LAMBDA { return encode_integer<4>(v); });
+      cast_vectors<4>(typed, cast, scale,
+                      [](VecF v) CANN_INLINE_LAMBDA { return encode_integer<4>(v); });
     } else if (dtype == ACL_HIFLOAT8) {
-      cast_pairs<8>(typed, cast, [](Pair v) CANN_INLINE_LAMBDA { return encode_hifloat8(v); });
+      cast_pairs<8>(typed, cast, scale,
+                    [](Pair v) CANN_INLINE_LAMBDA { return encode_hifloat8(v); });
     } else {
-      cast_vectors<8>(typed, cast, MinifloatEncoder(minifloat_format(dtype)));
+      cast_vectors<8>(typed, cast, scale, MinifloatEncoder(minifloat_format(dtype)));
     }
   });
 }

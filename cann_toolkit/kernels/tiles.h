@@ -35,22 +35,40 @@ CANN_INLINE void store_pair_from(To* to, Pair pair, Lanes lanes) {
   store_consecutive(to, pair, lanes);
 }
 
-// Stretches of the gate and of the linear half of x, which is [rows, 2H].
+// A stretch of the gate and of the linear half.
 template <class T>
-class HalvesReader {
+struct GatedStretch {
+  const T *gate, *up;
+  int64_t count, next_row;
+
+  // Calls body(j, lanes, gate, up) for each pair. An activation keeps so many instructions waiting
+  // that its loads start late, hence the prefetch.
+  template <class F>
+  CANN_INLINE void for_each(F body) const {
+    for_each_pair(count, [&](int64_t j, auto lanes) {
+      prefetch_pair(gate + j, next_row), prefetch_pair(up + j, next_row);
+      body(j, lanes, load_pair(gate + j, lanes), load_pair(up + j, lanes));
+    });
+  }
+};
+
+// Gives tiles of x, which is [rows, 2H].
+template <class T>
+class GatedReader {
  public:
-  HalvesReader(const Matrix& x, Halves halves, int64_t max_count)
-      : gate_at(halves == Halves::kGateSecond ? x.columns() / 2 : 0),
-        up_at(x.columns() / 2 - gate_at),
-        gate_(x, max_count),
-        up_(x, max_count) {}
+  GatedReader(const Matrix& x, Halves halves)
+      : gate_at_(halves == Halves::kGateSecond ? x.columns() / 2 : 0),
+        up_at_(x.columns() / 2 - gate_at_),
+        next_row_(next_row_of(x)),
+        gate_(x, kTile),
+        up_(x, kTile) {}
 
-  const T* gate(int64_t row, int64_t j, int64_t count) { return gate_(row, gate_at + j, count); }
-  const T* up(int64_t row, int64_t j, int64_t count) { return up_(row, up_at + j, count); }
-
-  const int64_t gate_at, up_at;
+  GatedStretch<T> operator()(int64_t row, int64_t j, int64_t count) {
+    return {gate_(row, gate_at_ + j, count), up_(row, up_at_ + j, count), count, next_row_};
+  }
 
  private:
+  int64_t gate_at_, up_at_, next_row_;
   RowReader<T> gate_, up_;
 };
 

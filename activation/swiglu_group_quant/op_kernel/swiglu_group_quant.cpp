@@ -18,34 +18,21 @@ struct Formula {
   float limit, alpha, bias, weight;
   bool clamps, shifts;  // Whether the limit, and whether alpha or bias, does anything.
   bool rounds_before_weight;
-};
 
-// A stretch of both halves of x.
-template <class T>
-struct Input {
-  const T *gate, *up;
-  int64_t count, next_row;
-
-  // Calls body(j, lanes, gate, up) for each clamped pair.
-  template <class F>
-  CANN_INLINE void for_each(const Formula& f, F body) const {
-    for_each_pair(count, [&](int64_t j, auto lanes) {
-      prefetch_pair(gate + j, next_row), prefetch_pair(up + j, next_row);
-      Pair g = load_pair(gate + j, lanes), u = load_pair(up + j, lanes);
-      if (f.clamps) {
-        g = {at_most(g.first, f.limit), at_most(g.second, f.limit)};
-        u = {clamp(u.first, -f.limit, f.limit), clamp(u.second, -f.limit, f.limit)};
-      }
-      body(j, lanes, g, u);
-    });
+  CANN_INLINE void clamp_halves(Pair& gate, Pair& up) const {
+    if (!clamps) return;
+    gate = {at_most(gate.first, limit), at_most(gate.second, limit)};
+    up = {clamp(up.first, -limit, limit), clamp(up.second, -limit, limit)};
   }
 };
 
 // The values to quantise go to the tile: as floats with no -0, or rounded to T.
 template <class T, class Value>
-[[gnu::noinline, gnu::flatten]] void activate(Input<T> x, Formula f, T* origin, Value* tile) {
+[[gnu::noinline, gnu::flatten]] void activate(GatedStretch<T> x, Formula f, T* origin,
+                                              Value* tile) {
   constexpr bool kRounds = std::is_same_v<Value, T> && sizeof(T) == 2;
-  x.for_each(f, [&](int64_t j, auto lanes, Pair gate, Pair up) CANN_INLINE_LAMBDA {
+  x.for_each([&](int64_t j, auto lanes, Pair gate, Pair up) CANN_INLINE_LAMBDA {
+    f.clamp_halves(gate, up);
     Pair steep = gate;
     if (kRounds && f.shifts) steep = gate * f.alpha, up = up + splat_pair(f.bias);
     Pair a =
@@ -59,9 +46,10 @@ template <class T, class Value>
 // No value is above this in magnitude, and it is not finite if any value is not. It costs no
 // exponential, and seldom reaches the peak that a group has had so far.
 template <class T>
-[[gnu::noinline, gnu::flatten]] float bound_of(Input<T> x, Formula f) {
+[[gnu::noinline, gnu::flatten]] float bound_of(GatedStretch<T> x, Formula f) {
   VecI most{};
-  x.for_each(f, [&](int64_t, auto, Pair gate, Pair up) CANN_INLINE_LAMBDA {
+  x.for_each([&](int64_t, auto, Pair gate, Pair up) CANN_INLINE_LAMBDA {
+    f.clamp_halves(gate, up);
     const Pair product = gate * up;
     most = max(most, max((VecI)abs(product.first), (VecI)abs(product.second)));
   });
@@ -73,24 +61,20 @@ template <class T, class Value>
 class Activation {
  public:
   explicit Activation(const SwigluQuantArgs& args)
-      : args_(args), x_(args.x, Halves::kGateFirst, kTile), origin_(args.origin, kTile) {}
+      : args_(args), x_(args.x, Halves::kGateFirst), origin_(args.origin, kTile) {}
 
   const Value* operator()(int64_t row, int64_t j, int64_t n) {
     T* origin = args_.origin ? origin_(row, j, n) : nullptr;
-    activate(input(row, j, n), formula(row), origin, tile_);
+    activate(x_(row, j, n), formula(row), origin, tile_);
     return tile_;
   }
 
   // Whether a value of the tile may reach `peak` in magnitude, or be NaN.
   bool may_reach(int64_t row, int64_t j, int64_t n, float peak) {
-    return !(bound_of(input(row, j, n), formula(row)) < peak);
+    return !(bound_of(x_(row, j, n), formula(row)) < peak);
   }
 
  private:
-  Input<T> input(int64_t row, int64_t j, int64_t n) {
-    return {x_.gate(row, j, n), x_.up(row, j, n), n, next_row_of(args_.x)};
-  }
-
   Formula formula(int64_t row) const {
     float weight = 1.0f;
     if (args_.weight) {
@@ -108,7 +92,7 @@ class Activation {
   }
 
   const SwigluQuantArgs& args_;
-  HalvesReader<T> x_;
+  GatedReader<T> x_;
   RowWriter<T> origin_;
   alignas(64) Value tile_[kTile];
 };

@@ -48,9 +48,11 @@ struct Quantized {
   const T* x;
   Operand weight_scale, bias;
   float activation_scale;
+  int64_t next_row;
 
   template <class Lanes>
   CANN_INLINE VecF at(int64_t j, Lanes lanes) const {
+    prefetch_pair(x + j, next_row);
     const VecF value = load(x + j, lanes);
     if constexpr (!std::is_integral_v<T>) return value;
     return value * weight_scale.at(j, lanes) * activation_scale + bias.at(j, lanes);
@@ -62,6 +64,7 @@ class HalfReader {
  public:
   HalfReader(const DequantSituQuantArgs& args, bool second, int64_t max_count)
       : first_column_(second ? args.y.columns() : 0),
+        next_row_(next_row_of(args.x)),
         activation_scale_(args.activation_scale),
         x_(args.x, max_count),
         weight_scale_(args.weight_scale, 1.0f, max_count),
@@ -70,11 +73,11 @@ class HalfReader {
   Quantized<T> operator()(int64_t row, int64_t group, int64_t j, int64_t n) {
     j += first_column_;
     return {x_(row, j, n), weight_scale_(group, j, n), bias_(group, j, n),
-            activation_scale_ ? activation_scale_.at<float>(row) : 1.0f};
+            activation_scale_ ? activation_scale_.at<float>(row) : 1.0f, next_row_};
   }
 
  private:
-  int64_t first_column_;
+  int64_t first_column_, next_row_;
   const Matrix& activation_scale_;
   RowReader<T> x_;
   OperandReader weight_scale_, bias_;

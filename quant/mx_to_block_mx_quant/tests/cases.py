@@ -4,7 +4,7 @@ import torch
 import torch.nn.functional as F
 
 from tests.operators._contract import Call, Operator, Workload
-from tests.operators._formats import E2M1, E4M3, FP4, FP8, format_of, unpack_nibbles
+from tests.operators._formats import E4M3, FP4, FP8, format_of, unpack_nibbles
 
 
 def reference(x, mxscale, *, dst_type=292, x_type=296):
@@ -55,19 +55,17 @@ def bad_inputs():
     yield from ((Call(x, scales, dst_type=code), "dst_type") for code in (36, 290, 296))
 
 
-# The two values that each byte stands for.
-VALUES = E2M1.decode(unpack_nibbles(torch.arange(256).byte()[:, None]))
-
-
 def formula(x, mxscale):
     own = mxscale.view(-1, 32, x.shape[1] // 16, 1).int()
     shared = (own.amax(1, keepdim=True) - 6).clamp(min=0)
     factors = ((own - shared + 127).clamp(min=0) << 23).view(torch.float32)
-    y = (VALUES[x.int()].view(*own.shape[:3], 32) * factors).to(E4M3.dtype)
-    by_column = (
-        shared.byte().view(-1, 2, own.shape[2], 1).expand(-1, -1, -1, 32).permute(0, 2, 3, 1)
-    )
-    return y, shared.byte().expand_as(own).contiguous(), by_column.contiguous()
+    codes = torch.stack([x & 15, x >> 4], -1).view(*own.shape[:3], 32).float()
+    steps = torch.where(codes < 8, codes, codes - 8)
+    size = torch.maximum(torch.maximum(steps * 0.5, steps - 2), steps * 2 - 8) * factors
+    y = torch.where(codes < 8, size, -size).to(E4M3.dtype)
+    tiles = shared.short().view(-1, 2, own.shape[2], 1)
+    by_column = (tiles[:, 0] | tiles[:, 1] << 8).expand(-1, -1, 32).contiguous()
+    return y, shared.byte().expand_as(own).contiguous(), by_column
 
 
 NAME = "mx_to_block_mx_quant"

@@ -1,21 +1,30 @@
 #include "situ_mx_quant.h"
 
-#include "kernels/gated.h"
 #include "kernels/situ.h"
 #include "kernels/tiles.h"
 
 namespace cann::CANN_ISA {
+namespace {
+
+template <class T>
+[[gnu::noinline, gnu::flatten]] void activate(GatedStretch<T> x, Situ situ, T* tile) {
+  x.for_each([&](int64_t j, auto, Pair gate, Pair up) CANN_INLINE_LAMBDA {
+    store_pair(tile + j, {situ(gate.first, up.first), situ(gate.second, up.second)}, Full{});
+  });
+}
+
+}  // namespace
 
 void situ_mx_quant(const SituMxQuantArgs& args) {
   const Situ situ(args.beta, args.linear_beta);
   with_16_bit_type(args.x.dtype(), [&](auto type) {
     using T = decltype(type);
     parallel_pieces(args.x.rows(), args.x.columns() / 2, false, [&](const Pieces& pieces) {
-      HalvesReader<T> x(args.x, args.halves, kTile);
+      GatedReader<T> x(args.x, args.halves);
       MxRowWriter write(args.recipe, args.y, kTile);
       alignas(64) T tile[kTile];
       for_each_tile(pieces, [&](int64_t t, int64_t j, int64_t n) {
-        gated_row(x.gate(t, j, n), x.up(t, j, n), tile, n, situ);
+        activate(x(t, j, n), situ, tile);
         write(t, j, tile, n);
       });
     });
