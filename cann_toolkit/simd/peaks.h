@@ -48,7 +48,7 @@ CANN_INLINE VecI fold_blocks(int first, const F& magnitudes_of) {
 }
 
 // Lane i is the peak of block i of kBlock elements. Lanes from `blocks` on repeat the last one.
-// Folding the blocks together takes three instructions for each, a third of what one alone does.
+// Folded together, each block takes three instructions, a fraction of what it would alone.
 template <int kBlock, class T>
 CANN_INLINE VecF block_peaks(const T* values, int blocks) {
   return widen_magnitudes<T>(fold_blocks<T, 1>(0, [=](int i) CANN_INLINE_LAMBDA {

@@ -60,7 +60,7 @@ void check_input_dtypes(const Request& r) {
   r.is_v2() ? r.weight.require_dtype(kFloatTypes) : r.weight.require_dtype({ACL_FLOAT});
   r.group_index.require_dtype({ACL_INT64});
   if (r.mode() == Mode::kStatic) r.scale.require_dtype({ACL_FLOAT});
-  if (r.output_origin) r.y_origin.require_dtype_of(r.x);
+  r.y_origin.require_dtype_of(r.x);
 }
 
 // Gives the shape of the activation.

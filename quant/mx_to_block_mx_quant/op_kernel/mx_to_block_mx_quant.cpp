@@ -24,7 +24,8 @@ class Translation {
   }
 
   CANN_INLINE void operator()(const uint8_t* from, int scale, int tile_scale, uint8_t* to) const {
-    const uint8_t* table = tables_[at_most(int64_t{headroom + tile_scale - scale}, kTables - 1)];
+    const uint32_t drop = headroom + tile_scale - scale;
+    const uint8_t* table = tables_[at_most(int64_t{drop}, kTables - 1)];
     translate_nibbles(from, load_raw<NibbleTable>(table), to);
   }
 

@@ -41,6 +41,7 @@ def samples():
                     x_type=source.code,
                     dst_type=random.choice([to.code, to.dtype]),
                 )
+    yield sample(3, 2, least=120, spread=12)
     yield sample(20, 8290, least=120, spread=12)
 
 

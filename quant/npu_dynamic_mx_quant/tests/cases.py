@@ -50,6 +50,7 @@ def samples():
     yield Call(wide_ranging(2, 4098, dtype=torch.float16), axis=0, scale_alg=None)
     yield Call(wide_ranging(140, 7, dtype=torch.float16), axis=0, **fp8)
     for axis in 0, 1:
+        yield Call(torch.randn(6, 2).half(), axis=axis)
         yield Call(torch.ones(0, 4).half(), axis=axis)
         yield Call(torch.ones(4, 0).half(), axis=axis)
 

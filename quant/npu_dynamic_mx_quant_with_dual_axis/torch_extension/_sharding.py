@@ -1,0 +1,13 @@
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+from torch import Tensor
+
+from cann_ops_nn._quantized import row_splits
+from cann_ops_nn._sharding import Split
+
+
+def npu_dynamic_mx_quant_with_dual_axis(input: Tensor, **_: Any) -> Iterator[Split]:
+    return row_splits(["input"], input, -2, results=4)
