@@ -93,11 +93,6 @@ def call_operator(name: str, *arguments: Any) -> Any:
         return getattr(torch.ops._soft_npu, name).default(*arguments)
 
 
-def host_view(tensor: torch.Tensor) -> torch.Tensor:
-    """A CPU tensor over the bytes of an npu tensor."""
-    return call_operator("host_view", tensor)
-
-
 def device_view(tensor: torch.Tensor) -> torch.Tensor:
     """The npu tensor under a host view. Any other tensor is returned as it is."""
     return call_operator("device_view", tensor)

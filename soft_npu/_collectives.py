@@ -1,13 +1,12 @@
 """The npu kernels of torch's c10d operators.
 
-Most hand host views to gloo and return its work as it is. What gloo lacks in some torch release
+Most go straight to gloo and return its work. What gloo lacks in some torch release
 (averages, uneven lists, strided tensors) is composed here, and has finished when the call returns.
 """
 
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable
 from typing import Any
 
 import torch
@@ -32,39 +31,53 @@ _REFUSED = (_OPS.BAND, _OPS.BOR, _OPS.BXOR)
 # gloo moves only some dtypes; any other travels as one of the same width.
 _CARRIERS = {1: torch.uint8, 2: torch.float16, 4: torch.float32, 8: torch.float64}
 _NATIVE = {*_CARRIERS.values(), torch.bfloat16, torch.int8, torch.int32, torch.int64}
-
-
-def _stand_for(scratch: Tensor, outputs: list[Tensor]) -> Tensor:
-    """Marks a tensor that gloo will report as its result in place of `outputs`."""
-    scratch._hccl_outputs = outputs  # type: ignore[attr-defined]
-    return scratch
+# Where csrc/fallback.cpp serves these operators. Its host views have no Python object, so gloo's
+# threads free them without the GIL, for which they could deadlock with the group's destructor.
+_FALLBACK = torch.DispatchKeySet(torch._C._parse_dispatch_key("QuantizedPrivateUse1"))
 
 
 def _on_device(results: Any) -> Any:
-    if not isinstance(results, list):
-        return results
-    outputs = [output for item in results for output in getattr(item, "_hccl_outputs", [item])]
-    return tree_map_only(Tensor, _backend.device_view, outputs)
+    return tree_map_only(Tensor, _backend.device_view, results)
+
+
+def _finished(outputs: list[Tensor]) -> Any:
+    future: Any = torch.futures.Future()
+    future.set_result(outputs)
+    work: Any = torch._C._distributed_c10d._create_work_from_future(future)
+    return work.boxed()
 
 
 @functools.cache
-def _report_results_on_device() -> None:
-    """A work's results are the host views that gloo was given, until this turns them back."""
+def _mend_works() -> None:
+    """gloo reports its host views as results, and a work from `_finished` has only a future."""
     work_class: Any = dist.Work
-    result, get_future = work_class.result, work_class.get_future
-    work_class.result = lambda work: _on_device(result(work))
+    result, get_future, is_completed = (
+        work_class.result,
+        work_class.get_future,
+        work_class.is_completed,
+    )
+
+    def has_value(work: Any) -> bool:
+        try:
+            return get_future(work).done()
+        except RuntimeError:  # Not every work has a future.
+            return False
+
     work_class.get_future = lambda work: get_future(work).then(lambda f: _on_device(f.value()))
+    work_class.is_completed = lambda work: is_completed(work) or has_value(work)
+    work_class.result = lambda work: _on_device(
+        get_future(work).value() if has_value(work) and not is_completed(work) else result(work)
+    )
 
 
 @torch._disable_dynamo
 def run(name: str, *values: Any) -> Any:
-    _report_results_on_device()
+    _mend_works()
     operator = getattr(torch.ops.c10d, name).default
     arguments = dict(zip((argument.name for argument in operator._schema.arguments), values))
     _check_devices(name, arguments)
-    call = _Call(name, arguments)
     with torch.no_grad():
-        work = call.run(operator)
+        work = _Call(name, arguments).run()
     return (values[0], work) if len(operator._schema.returns) == 2 else work
 
 
@@ -75,6 +88,11 @@ def _check_devices(name: str, arguments: dict[str, Any]) -> None:
                 raise RuntimeError(
                     f"hccl {name.strip('_')}: {argument} is on {tensor.device}, but must be on npu"
                 )
+
+
+def _on_gloo(name: str, *arguments: Any, **options: Any) -> Any:
+    operator = getattr(torch.ops.c10d, name).default
+    return tree_leaves(operator.redispatch(_FALLBACK, *arguments, **options))[-1]
 
 
 def _host_group(boxed: Any) -> dist.ProcessGroup:
@@ -96,46 +114,48 @@ class _Call:
         self.timeout = arguments.get("timeout", -1)
         self.average = False
         if self.reduce_op is not None:
-            kind = _OPS(self.reduce_op.op())
+            kind = _OPS(_backend.call_operator("reduction_kind", self.reduce_op))
             if kind in _REFUSED:
                 raise RuntimeError(f"Cannot use ReduceOp.{kind.name} with HCCL")
             if kind == _OPS.AVG:
                 self.average, self.reduce_op = True, torch.classes.c10d.ReduceOp()
                 arguments["reduce_op"] = self.reduce_op
+        self.outputs = tree_leaves(next(iter(arguments.values())))
         self.staged: list[tuple[Tensor, Tensor]] = []
+        self.is_plain = not self.average
         self.arguments = {
-            argument: tree_map_only(Tensor, self._on_host(written=index == 0), value)
+            argument: tree_map_only(Tensor, functools.partial(self._prepare, index == 0), value)
             for index, (argument, value) in enumerate(arguments.items())
         }
         self.arguments["process_group"] = self.group.boxed()
 
-    def _on_host(self, written: bool) -> Callable[[Tensor], Tensor]:
-        def convert(tensor: Tensor) -> Tensor:
-            # gloo would read and write a strided tensor as if it were contiguous.
-            if not tensor.is_contiguous() and self.name not in _POINT_TO_POINT:
-                original, tensor = tensor.data, tensor.detach().contiguous()
-                if written:
-                    self.staged.append((original, tensor))
-            view = _backend.host_view(tensor)
-            if self.reduce_op is None and view.dtype not in _NATIVE:
-                return _stand_for(view.view(_CARRIERS.get(view.element_size(), view.dtype)), [view])
-            return view
+    def _prepare(self, is_written: bool, tensor: Tensor) -> Tensor:
+        tensor, can_wait = tensor.data, self.name not in _POINT_TO_POINT
+        # gloo would read and write a strided tensor as if it were contiguous.
+        if can_wait and not tensor.is_contiguous():
+            original, tensor = tensor, tensor.contiguous()
+            if is_written:
+                self.staged.append((original, tensor))
+                self.is_plain = False
+        if can_wait and self.reduce_op is None and tensor.dtype not in _NATIVE:
+            tensor = tensor.view(_CARRIERS.get(tensor.element_size(), tensor.dtype))
+            self.is_plain = False
+        return tensor
 
-        return convert
-
-    def run(self, operator: Any) -> Any:
+    def run(self) -> Any:
         outputs, inputs, *_ = self.arguments.values()
         if "reduce_scatter" in self.name:
-            work = self._reduce_scatter(tree_leaves(outputs), tree_leaves(inputs))
+            self._reduce_scatter(tree_leaves(outputs), tree_leaves(inputs))
         elif self.name == "alltoall_":
-            work = self._exchange(outputs, inputs)
+            self._exchange(outputs, inputs)
         elif self.name == "allgather_" and len({tensor.shape for tensor in outputs[0]}) > 1:
-            work = self._exchange(outputs[0], inputs * self.group.size())
+            self._exchange(outputs[0], inputs * self.group.size())
         else:
             if self.name in _GATHER_INTO_ONE:
                 self._flatten_gather(outputs, inputs)
-            work = tree_leaves(operator(*self.arguments.values()))[-1]
-        if self.staged or self.average:
+            work = _on_gloo(self.name, *self.arguments.values())
+            if self.is_plain:
+                return work
             work.wait()
         if self.average and self.arguments.get("root_rank") in (None, self.group.rank()):
             for total in tree_leaves(outputs):
@@ -143,7 +163,7 @@ class _Call:
                 total.div_(self.group.size(), rounding_mode=None if exact else "trunc")
         for original, contiguous in self.staged:
             original.copy_(contiguous)
-        return work
+        return _finished(self.outputs)
 
     def _flatten_gather(self, outputs: Any, inputs: Any) -> None:
         """A card asks only that the sizes agree; gloo wants the inputs joined on dimension 0."""
@@ -158,7 +178,7 @@ class _Call:
                 Tensor, torch.flatten, self.arguments[argument]
             )
 
-    def _reduce_scatter(self, outputs: list[Tensor], inputs: list[Tensor]) -> Any:
+    def _reduce_scatter(self, outputs: list[Tensor], inputs: list[Tensor]) -> None:
         ranks, rank = self.group.size(), self.group.rank()
         if self.name == "reduce_scatter_":
             self._expect_one_for_each_rank("input_list", inputs)
@@ -176,27 +196,31 @@ class _Call:
                     f"hccl reduce_scatter: output has {output.numel()} elements of {output.dtype}, "
                     f"which is not this rank's share of the {inputs[0].dtype} input"
                 )
-        total = _stand_for(_joined(inputs), outputs)
-        _, work = torch.ops.c10d.allreduce_(
-            [total], self.group.boxed(), self.reduce_op, None, timeout=self.timeout
+        total = _joined(inputs)
+        work = _on_gloo(
+            "allreduce_", [total], self.group.boxed(), self.reduce_op, None, timeout=self.timeout
         )
         work.wait()
         for output, place in zip(outputs, places):
             output.view(-1).copy_(total.narrow(0, *place))
-        return work
 
-    def _exchange(self, outputs: list[Tensor], inputs: list[Tensor]) -> Any:
+    def _exchange(self, outputs: list[Tensor], inputs: list[Tensor]) -> None:
         self._expect_one_for_each_rank("output_tensor_list", outputs)
         self._expect_one_for_each_rank("input_tensor_list", inputs)
         incoming, outgoing = ([tensor.numel() for tensor in side] for side in (outputs, inputs))
-        received = _stand_for(outputs[0].new_empty(sum(incoming)), outputs)
-        work = torch.ops.c10d.alltoall_base_(
-            received, _joined(inputs), self.group.boxed(), incoming, outgoing, timeout=self.timeout
+        received = outputs[0].new_empty(sum(incoming))
+        work = _on_gloo(
+            "alltoall_base_",
+            received,
+            _joined(inputs),
+            self.group.boxed(),
+            incoming,
+            outgoing,
+            timeout=self.timeout,
         )
         work.wait()
         for output, part in zip(outputs, received.split(incoming)):
             output.view(-1).copy_(part)
-        return work
 
     def _expect_one_for_each_rank(self, argument: str, tensors: list[Tensor]) -> None:
         if len(tensors) != self.group.size():

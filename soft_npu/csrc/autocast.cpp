@@ -76,7 +76,7 @@ void register_autocast() {
   constexpr auto key = c10::DispatchKey::AutocastPrivateUse1;
   new_library("_", key).fallback(torch::CppFunction::makeFallthrough());
   torch::Library& aten = new_library("aten", key);
-  for_each_aten_operator([&](const c10::OperatorHandle& op, const std::string& name) {
+  for_each_operator("aten", [&](const c10::OperatorHandle& op, const std::string& name) {
     if (op.hasKernelForDispatchKey(c10::DispatchKey::AutocastCUDA)) {
       aten.impl(name.c_str(), policy(name.substr(0, name.find('.'))));
     }

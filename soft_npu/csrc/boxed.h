@@ -31,15 +31,15 @@ inline c10::IValue* top(torch::jit::Stack* stack, size_t count) {
   return stack->data() + stack->size() - count;
 }
 
-// Calls `visit(handle, name)` for each ATen operator, with a name such as "add.Tensor".
+// Calls `visit(handle, name)` for each operator of a namespace, with a name such as "add.Tensor".
 template <class Visit>
-void for_each_aten_operator(Visit visit) {
-  constexpr std::string_view kPrefix = "aten::";
+void for_each_operator(const std::string& space, Visit visit) {
+  const std::string prefix = space + "::";
   auto& dispatcher = c10::Dispatcher::singleton();
   for (const c10::OperatorName& name : dispatcher.getAllOpNames()) {
-    if (name.name.compare(0, kPrefix.size(), kPrefix) != 0) continue;
+    if (name.name.compare(0, prefix.size(), prefix) != 0) continue;
     const std::string overload = name.overload_name.empty() ? "" : "." + name.overload_name;
-    visit(*dispatcher.findOp(name), name.name.substr(kPrefix.size()) + overload);
+    visit(*dispatcher.findOp(name), name.name.substr(prefix.size()) + overload);
   }
 }
 

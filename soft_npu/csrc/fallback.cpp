@@ -118,7 +118,7 @@ void register_autograd_fallback() {
 void register_fallback() {
   new_library("_", c10::DispatchKey::PrivateUse1).fallback(fallback());
   torch::Library& aten = new_library("aten", c10::DispatchKey::PrivateUse1);
-  for_each_aten_operator([&](const c10::OperatorHandle& op, const std::string& name) {
+  for_each_operator("aten", [&](const c10::OperatorHandle& op, const std::string& name) {
     if (composite_hides_cpu_kernel(op)) aten.impl(name.c_str(), fallback());
   });
   // These composites choose a library by device, and know none for ours.
@@ -126,6 +126,11 @@ void register_fallback() {
     aten.impl(name, fallback());
   }
   register_autograd_fallback();
+  // The collectives' npu kernels are in Python, and reach the fallback by this spare key of ours.
+  torch::Library& c10d = new_library("c10d", c10::DispatchKey::QuantizedPrivateUse1);
+  for_each_operator("c10d", [&](const c10::OperatorHandle&, const std::string& name) {
+    c10d.impl(name.c_str(), fallback());
+  });
 }
 
 }  // namespace soft_npu::backend

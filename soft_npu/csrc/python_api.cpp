@@ -1,5 +1,7 @@
 // What soft_npu/_backend.py calls. Plain C and a few operators need neither Python's headers nor
 // pybind11, which would make the build half as long again.
+#include <torch/csrc/distributed/c10d/Types.hpp>
+
 #include "devices.h"
 #include "generator.h"
 #include "host_views.h"
@@ -26,24 +28,29 @@ const char* error_of(Action action) noexcept {
   return message.c_str();
 }
 
-template <at::Tensor (*kView)(const at::Tensor&)>
-void push_view(const c10::OperatorHandle&, torch::jit::Stack* stack) {
-  stack->back() = kView(stack->back().toTensor());
+void push_device_view(const c10::OperatorHandle&, torch::jit::Stack* stack) {
+  stack->back() = device_view(stack->back().toTensor());
 }
 
 void push_default_generator(const c10::OperatorHandle&, torch::jit::Stack* stack) {
   stack->back() = default_generator(static_cast<c10::DeviceIndex>(stack->back().toInt()));
 }
 
+// Older releases give Python no way to read the ReduceOp that a c10d kernel is passed.
+void push_reduction_kind(const c10::OperatorHandle&, torch::jit::Stack* stack) {
+  const auto held = stack->back().toObjectRef().getSlot(0).toCapsule();
+  stack->back() = int64_t{static_cast<const c10d::ReduceOp&>(*held).op_};
+}
+
 void define_operators() {
   using torch::CppFunction;
   auto& ops = *new torch::Library(torch::Library::DEF, "_soft_npu", {}, __FILE__, __LINE__);
-  ops.def("host_view(Tensor tensor) -> Tensor",
-          CppFunction::makeFromBoxedFunction<&push_view<host_view>>());
   ops.def("device_view(Tensor tensor) -> Tensor",
-          CppFunction::makeFromBoxedFunction<&push_view<device_view>>());
+          CppFunction::makeFromBoxedFunction<&push_device_view>());
   ops.def("default_generator(int device) -> Generator",
           CppFunction::makeFromBoxedFunction<&push_default_generator>());
+  ops.def("reduction_kind(Any reduce_op) -> int",
+          CppFunction::makeFromBoxedFunction<&push_reduction_kind>());
   define_adam(ops);
 }
 

@@ -55,6 +55,9 @@ def _redirect_torch_cuda() -> None:
     for name in ("autocast", "GradScaler", "custom_fwd", "custom_bwd"):
         setattr(torch.cuda.amp, name, getattr(_npu.amp, name))
     _npu.utils._DEVICE_TYPES.add("cuda")
+    # Inductor keys its cache by this when torch.cuda has a device but torch has no CUDA.
+    properties: Any = _npu.utils._DeviceProperties
+    properties.gcnArchName = property(lambda self: self.name)
 
 
 def _redirect_tensors() -> None:

@@ -45,6 +45,8 @@ def check_reductions():
             close(x, expected)
         x, share = stacked[RANK].npu(), torch.empty(2, 3, device="npu")
         work = dist.reduce_scatter_tensor(share, x, op, async_op=True)
+        assert work.wait() and work.is_completed()
+        close(work.result(), [share])
         close([share, *work.get_future().wait()], [expected.chunk(RANKS)[RANK]] * 2)
         close(x, stacked[RANK])
         sizes = [RANKS + 1] + [1] * (RANKS - 1)

@@ -46,6 +46,7 @@ def run_trainer(folder, resume=None, **options):
 
 def run_accelerate(resume):
     accelerator, model = accelerate.Accelerator(), new_model()
+    model.eval()  # No dropout: not every release of accelerate saves an NPU's random state.
     assert accelerator.device.type == "npu"
     model, optimizer = accelerator.prepare(model, torch.optim.AdamW(model.parameters()))
     if resume:

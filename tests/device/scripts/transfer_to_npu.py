@@ -32,7 +32,7 @@ for tensor in (
 with torch.cuda.stream(torch.cuda.Stream()):
     assert torch.cuda.memory_allocated(device) > 0
 
-dist.init_process_group("nccl", store=dist.HashStore(), rank=0, world_size=1, device_id=x.device)
+dist.init_process_group("nccl", store=dist.HashStore(), rank=0, world_size=1)
 assert dist.get_backend() == "hccl"
 assert dist.init_device_mesh("cuda", (1,)).device_type == "npu"
 model = torch.nn.parallel.DistributedDataParallel(torch.nn.Linear(2, 2).cuda(), device_ids=[1])
@@ -44,5 +44,6 @@ assert y.dtype == torch.float16
 scaler.scale(y.sum()).backward()
 scaler.step(optimizer)
 assert not torch.equal(model.module.weight, before)
+assert torch.compile(lambda t: t @ t.to("cuda"), fullgraph=True)(x).tolist() == [[2, 2], [2, 2]]
 assert torch.jit.script(abs) is abs
 dist.destroy_process_group()
