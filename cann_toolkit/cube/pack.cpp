@@ -86,10 +86,12 @@ Converters converters_for(Engine engine, aclDataType dtype) {
 void pack_along(Engine engine, const Operand& operand, Span outer, Span depth, Word* to,
                 int64_t stride) {
   const auto convert = converters_for(engine, operand.dtype).along;
-  const Scratch<float> tile(operand.line_bytes() < 0 ? depth.count : 0);
-  for (int64_t i = 0; i < outer.count; ++i) {
-    convert(operand.line(outer.start + i, depth.start, depth.count, tile.get()), depth.count,
-            to + i * stride);
+  const bool lines_are_words = engine == Engine::kFloat32 && operand.dtype == ACL_FLOAT;
+  const Scratch<float> tile(operand.line_bytes() < 0 && !lines_are_words ? depth.count : 0);
+  for (int64_t i = 0; i < outer.count; ++i, to += stride) {
+    void* room = lines_are_words ? static_cast<void*>(to) : tile.get();
+    const void* line = operand.line(outer.start + i, depth.start, depth.count, room);
+    if (line != to) convert(line, depth.count, to);
   }
 }
 

@@ -1,6 +1,6 @@
 #include "aclnn_dropout_gen_mask.h"
 
-#include "../op_kernel/attention.h"
+#include "../op_kernel/dropout_mask.h"
 #include "opdev/plan.h"
 
 using namespace cann;

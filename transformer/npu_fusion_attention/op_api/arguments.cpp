@@ -11,7 +11,7 @@ namespace {
 
 constexpr int64_t kMaxFeatures = 768;
 constexpr int64_t kCompressedMaskSize = 2048;
-constexpr int64_t kUnbounded = int64_t{1} << 60;
+constexpr int64_t kUnbounded = AttentionArgs::kUnbounded;
 
 std::string_view layout_of(const AttentionRequest& request) {
   require(request.layout != nullptr, kNullArgument, "input_layout is null");
@@ -117,7 +117,6 @@ void check_masking(const AttentionRequest& request, AttentionArgs& args) {
   require(optional_integers(request.prefix, "prefix").empty(), kInvalid,
           "prefix is not implemented");
   require(request.padding_mask == nullptr, kInvalid, "padding_mask is not implemented");
-  args.back = args.ahead = kUnbounded;
   args.from_bottom_right = mode >= 3;
   const Tensor mask = optional_input(request.mask, "atten_mask");
   if (!mask) return;

@@ -1,7 +1,7 @@
 // The checks that the forward and backward entries share.
 #pragma once
 
-#include "../op_kernel/attention.h"
+#include "kernels/attention.h"
 
 namespace cann {
 

@@ -1,5 +1,5 @@
 // Each bit is a hash of the seed, the offset and its own position, so threads share no state.
-#include "attention.h"
+#include "dropout_mask.h"
 #include "kernels/pieces.h"
 #include "simd/simd.h"
 

@@ -1,8 +1,8 @@
 // The gradients of attention. Each tile's weights are recomputed from the row maxima and sums. One
 // thread makes all the gradients of a key head, so no sum depends on the number of threads.
 #include "cube/gemm.h"
+#include "kernels/attention_tiles.h"
 #include "opdev/parallel.h"
-#include "tiles.h"
 
 namespace cann::CANN_ISA {
 namespace {

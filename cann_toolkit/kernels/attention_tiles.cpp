@@ -1,4 +1,4 @@
-#include "tiles.h"
+#include "kernels/attention_tiles.h"
 
 #include "cube/words.h"
 
@@ -111,18 +111,29 @@ QueryBlock::Hidden QueryBlock::hidden_by_mask(Span keys) const {
   return !any((VecI)hidden != 0) ? kNone : any((VecI)shown != 0) ? kSome : kAll;
 }
 
-void QueryBlock::finish_scores(Span keys, bool masked, float* tile) const {
-  if (shift_) {
-    with_float_type(shift_.dtype(), [&](auto type) {
-      RowReader<decltype(type)> shift(shift_, kLanes);
-      combine_transposed(
-          tile, keys.count, queries_.count,
-          [&](int64_t q, int64_t k, Partial lanes) {
-            return load(shift(q, keys.start + k, lanes.count), lanes);
-          },
-          [](VecF score, VecF added) { return score + added; });
+void QueryBlock::add_shift(Span keys, float* tile) const {
+  with_float_type(shift_.dtype(), [&](auto type) {
+    RowReader<decltype(type)> shift(shift_, kTileKeys);
+    const auto read = [&](int64_t q, int64_t k, Partial lanes) {
+      return load(shift(q, keys.start + k, lanes.count), lanes);
+    };
+    if (shift_.row_axis().stride() != 0) {
+      return combine_transposed(tile, keys.count, queries_.count, read,
+                                [](VecF score, VecF added) { return score + added; });
+    }
+    float of_key[kTileKeys];
+    for (int64_t k = 0; k < keys.count; k += kLanes) {
+      store(of_key + k,
+            read(0, k, Partial{static_cast<int>(std::min<int64_t>(kLanes, keys.count - k))}));
+    }
+    for_each_score(keys.count, queries_.count, [&](int64_t k, int64_t q) {
+      store(tile + k * kTileQueries + q, load(tile + k * kTileQueries + q) + of_key[k]);
     });
-  }
+  });
+}
+
+void QueryBlock::finish_scores(Span keys, bool masked, float* tile) const {
+  if (shift_ && !args_.shifts_scaled_scores) add_shift(keys, tile);
   // Within the tile, key - query runs from -kTileQueries to kTileKeys.
   const auto in_tile = [&](int64_t bound) {
     return static_cast<int32_t>(
@@ -140,6 +151,7 @@ void QueryBlock::finish_scores(Span keys, bool masked, float* tile) const {
     }
     store(tile + k * kTileQueries + q, score);
   });
+  if (shift_ && args_.shifts_scaled_scores) add_shift(keys, tile);
   if (masked) {
     RowReader<int8_t> mask(mask_, kLanes);
     combine_transposed(

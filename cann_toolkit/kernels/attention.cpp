@@ -1,6 +1,6 @@
 // Attention with an online softmax: the output so far is rescaled whenever a row's maximum grows.
+#include "kernels/attention_tiles.h"
 #include "opdev/parallel.h"
-#include "tiles.h"
 
 namespace cann::CANN_ISA {
 namespace {
@@ -37,6 +37,7 @@ class ForwardWorker {
     float factors[kTileQueries] = {};
     for (int64_t q = 0; q < rows.count; ++q) {
       if (total_[q] != 0) factors[q] = 1 / total_[q];
+      if (!args_.row_max) continue;
       const int64_t row = args_.statistics_row(sequence, head, rows.start + q);
       for (int copy = 0; copy < 8; ++copy) {
         args_.row_max.at<float>(row, copy) = max_[q];
@@ -95,13 +96,14 @@ class ForwardWorker {
 }  // namespace
 
 void attention(const AttentionArgs& args) {
-  const cube::Engine engine = cube::engine_for(args.query.dtype);
+  const cube::Engine engine =
+      cube::engine_for(args.float32_products ? ACL_FLOAT : args.query.dtype);
   // A task is one block of queries of one head. Those of a head are neighbours, so that a thread
   // packs its keys once.
-  std::vector<int64_t> ends;
-  int64_t tasks = 0;
+  const Scratch<int64_t> ends(args.sequences.size());
+  int64_t tasks = 0, listed = 0;
   for (const auto& sequence : args.sequences) {
-    ends.push_back(tasks += args.heads() * ceil_div(sequence.queries, kTileQueries));
+    ends[listed++] = tasks += args.heads() * ceil_div(sequence.queries, kTileQueries);
   }
   const int threads = args.query.numel() < kElementsPerThread / 4 ? 1 : thread_count();
   parallel_tasks(tasks, threads, [&](NextTask next) {

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "attention.h"
 #include "cube/pack.h"
+#include "kernels/attention.h"
 #include "simd/simd.h"
 
 namespace cann::CANN_ISA {
@@ -102,6 +102,7 @@ class QueryBlock {
  private:
   enum Hidden { kNone, kSome, kAll };
   Hidden hidden_by_mask(Span keys) const;
+  void add_shift(Span keys, float* tile) const;
   void finish_scores(Span keys, bool masked, float* tile) const;
 
   const AttentionArgs& args_;

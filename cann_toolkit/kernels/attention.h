@@ -1,3 +1,4 @@
+// Tiled attention, for npu_fusion_attention and for compiled models.
 #pragma once
 
 #include <vector>
@@ -17,15 +18,18 @@ struct AttentionArgs {
   Tensor query, key, value, out;  // [B, N, S, D]; with the layout TND, B is 1.
   std::vector<AttentionSequence> sequences;
   float scale;
-  Tensor shift, mask;  // Optional, [B, N, Sq, Skv], indexed within a sequence.
+  bool float32_products = false;  // Even where the CPU has faster ones for the type of the query.
+  Tensor shift, mask;             // Optional, [B, N, Sq, Skv], indexed within a sequence.
+  bool shifts_scaled_scores = false;  // Otherwise the shift is scaled with them.
   // Query i sees the keys from i - back to i + ahead, both moved by Skv - Sq if
   // `from_bottom_right`.
-  int64_t back, ahead;
-  bool from_bottom_right;
+  static constexpr int64_t kUnbounded = int64_t{1} << 60;
+  int64_t back = kUnbounded, ahead = kUnbounded;
+  bool from_bottom_right = false;
   Matrix kept_bits;  // Optional: one row of bytes.
-  float keep_probability;
-  Matrix row_max, row_sum;  // Eight columns.
-  bool token_major_statistics;
+  float keep_probability = 1;
+  Matrix row_max, row_sum;  // Eight columns. The forward pass can do without.
+  bool token_major_statistics = false;
 
   int64_t heads() const { return query.shape[1]; }
   int64_t heads_per_key_head() const { return heads() / key.shape[1]; }
@@ -40,12 +44,5 @@ struct AttentionGradArgs : AttentionArgs {
   Tensor grad_out, grad_query, grad_key, grad_value;
 };
 CANN_DECLARE_KERNEL(attention_grad, AttentionGradArgs);
-
-struct DropoutMaskArgs {
-  Matrix bytes;  // One row.
-  double drop_probability;
-  uint64_t seed, offset;
-};
-CANN_DECLARE_KERNEL(dropout_mask, DropoutMaskArgs);
 
 }  // namespace cann

@@ -1,0 +1,60 @@
+#include "model/kernels/epilogue.h"
+
+namespace cann::CANN_ISA {
+
+Epilogue::Epilogue(const Node& node, int bias_index, const Tensor& out, int64_t columns)
+    : out_(out),
+      residual_(node.optional_input(bias_index + 1)),
+      columns_(columns),
+      bias_(node, bias_index, columns, -0.0f) {
+  out.require_dtype(kFloatTypes);
+  residual_.require_dtype(kFloatTypes);
+  residual_.require_numel(out.numel());
+  if (node.attribute("activation")) activation_ = Step::parse(node.attribute("activation"), false);
+}
+
+template <class T>
+void Epilogue::finish(const cube::Result& result, int64_t first_row, int64_t first_column) const {
+  const int64_t column = first_column + result.columns.start, width = result.columns.count;
+  const float* const bias = bias_.data() + column;
+  const float low = activation_.is_clamp ? activation_.parameters[0] : -kInfinity;
+  const float high = activation_.is_clamp ? activation_.parameters[1] : kInfinity;
+  const bool one_pass =
+      (activation_.is_clamp || !activation_.loop) && (!residual_ || residual_.dtype == out_.dtype);
+  T* const out = model::data_of<T>(out_);
+  const T* const residual = residual_ ? model::data_of<T>(residual_) : nullptr;
+  const Scratch<float> tile(residual && !one_pass ? width : 0);
+  for (int64_t i = 0; i < result.rows.count; ++i) {
+    float* const sums = result.row(i);
+    const int64_t at = (first_row + result.rows.start + i) * columns_ + column;
+    if (one_pass) {
+      for_each_vector(width, [=](int64_t j, auto lanes) {
+        VecF value = load(sums + j) + load(bias + j, lanes);
+        if (residual) value += load(residual + at + j, lanes);
+        store(out + at + j, clamp(value, low, high), lanes);
+      });
+      continue;
+    }
+    const float* added = residual ? read_floats(residual_, at, width, tile.get()) : nullptr;
+    for_each_vector(width, [=](int64_t j, auto lanes) {
+      const VecF value = load(sums + j) + load(bias + j, lanes);
+      store(sums + j, added ? value + load(added + j, lanes) : value);
+    });
+    if constexpr (std::is_same_v<T, float>) {
+      if (activation_.loop) {
+        activation_(sums, sums, out + at, width);
+        continue;
+      }
+    }
+    if (activation_.loop) activation_(sums, sums, sums, width);
+    write_floats(sums, out_, at, width);
+  }
+}
+
+void Epilogue::operator()(const cube::Result& result, int64_t first_row,
+                          int64_t first_column) const {
+  with_float_type(out_.dtype,
+                  [&](auto type) { finish<decltype(type)>(result, first_row, first_column); });
+}
+
+}  // namespace cann::CANN_ISA

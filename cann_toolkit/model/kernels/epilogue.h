@@ -1,0 +1,31 @@
+// What follows a product: out = activation(sums + bias + residual).
+#pragma once
+
+#include "cube/gemm.h"
+#include "model/kernels/float_io.h"
+#include "model/kernels/steps.h"
+
+namespace cann::CANN_ISA {
+
+class Epilogue {
+ public:
+  // The bias is input `bias_index` and the residual the next. `out` has rows of `columns`.
+  Epilogue(const Node& node, int bias_index, const Tensor& out, int64_t columns);
+
+  void refresh() { bias_.refresh(); }
+  // The result's rows and columns are moved by the two offsets. Its rows are padded to whole
+  // vectors.
+  void operator()(const cube::Result& result, int64_t first_row = 0,
+                  int64_t first_column = 0) const;
+
+ private:
+  template <class T>
+  void finish(const cube::Result& result, int64_t first_row, int64_t first_column) const;
+
+  const Tensor &out_, &residual_;
+  int64_t columns_;
+  ColumnValues bias_;
+  Step activation_;
+};
+
+}  // namespace cann::CANN_ISA

@@ -1,0 +1,124 @@
+// LayerNormalization, Softmax and LogSoftmax.
+#include <algorithm>
+#include <cmath>
+
+#include "model/kernels/float_io.h"
+#include "opdev/parallel.h"
+#include "opdev/scratch.h"
+
+namespace cann::CANN_ISA {
+namespace {
+
+// Calls normalize(row, values, result) for each row; `result` may be `values`.
+template <class F>
+void for_each_row(const Tensor& x, const Tensor& y, int64_t width, F normalize) {
+  if (width == 0) return;
+  parallel_rows(x.numel() / width, 2 * width, [&](int64_t begin, int64_t end) {
+    const Scratch<float> tile(x.dtype == ACL_FLOAT && y.dtype == ACL_FLOAT ? 0 : width);
+    for (int64_t row = begin; row < end; ++row) {
+      float* result = y.dtype == ACL_FLOAT ? model::data_of<float>(y) + row * width : tile.get();
+      normalize(row, read_floats(x, row * width, width, tile.get()), result);
+      if (y.dtype != ACL_FLOAT) write_floats(result, y, row * width, width);
+    }
+  });
+}
+
+void softmax_along(const float* x, float* y, int64_t width, bool logarithm) {
+  VecF most = splat(-kInfinity);
+  for_each_vector(width, [&](int64_t j, auto lanes) {
+    most = max(where_covered(lanes, load(x + j, lanes), most), most);
+  });
+  const float peak = max_of_lanes(most);
+  const float total = accumulate(width, [=](VecF sum, int64_t j, auto lanes) {
+    const VecF shifted = load(x + j, lanes) - peak, weight = exp(shifted);
+    store(y + j, logarithm ? shifted : weight, lanes);
+    return sum + weight;
+  });
+  const float factor = logarithm ? 1 : 1 / total, offset = logarithm ? -std::log(total) : 0;
+  for_each_vector(width, [=](int64_t j, auto lanes) {
+    store(y + j, fma(load(y + j, lanes), factor, offset), lanes);
+  });
+}
+
+// Down the columns of [length, width].
+void softmax_down(const float* x, float* y, int64_t length, int64_t width, bool logarithm) {
+  const int64_t size = length * width;
+  for_each_vector(width, [=](int64_t j, auto lanes) {
+    VecF peak = splat(-kInfinity), total{}, offset{};
+    for (int64_t at = j; at < size; at += width) peak = max(load(x + at, lanes), peak);
+    for (int64_t at = j; at < size; at += width) {
+      const VecF shifted = load(x + at, lanes) - peak, weight = exp(shifted);
+      store(y + at, logarithm ? shifted : weight, lanes);
+      total += weight;
+    }
+    for (int i = 0; logarithm && i < kLanes; ++i) offset[i] = -std::log(total[i]);
+    const VecF factor = logarithm ? splat(1.0f) : 1.0f / total;
+    for (int64_t at = j; at < size; at += width)
+      store(y + at, fma(load(y + at, lanes), factor, offset), lanes);
+  });
+}
+
+void prepare_either_softmax(Node& node, bool logarithm) {
+  const Tensor& x = node.input(0);
+  x.require_dtype(kFloatTypes);
+  const int axis = normalized_dim(node.integer("axis", -1), x);
+  const int64_t length = x.shape[axis], width = x.shape.from(axis + 1).numel();
+  node.run([=, &x, &y = float_output(node, x.shape)] {
+    for_each_row(x, y, length * width, [=](int64_t, const float* from, float* to) {
+      width == 1 ? softmax_along(from, to, length, logarithm)
+                 : softmax_down(from, to, length, width, logarithm);
+    });
+  });
+}
+
+}  // namespace
+
+void prepare_softmax(const NodeArgs& args) { prepare_either_softmax(args.node, false); }
+
+void prepare_log_softmax(const NodeArgs& args) { prepare_either_softmax(args.node, true); }
+
+void prepare_layer_norm(const NodeArgs& args) {
+  Node& node = args.node;
+  const Tensor& x = node.input(0);
+  x.require_dtype(kFloatTypes);
+  const int axis = normalized_dim(node.integer("axis", -1), x);
+  const int64_t width = x.shape.from(axis).numel();
+  const float epsilon = node.number("epsilon", 1e-5);
+  Shape per_row = x.shape;
+  for (int i = axis; i < x.rank(); ++i) per_row[i] = 1;
+  for (int index : {1, 2}) {
+    const Tensor& factor = node.optional_input(index);
+    const int leading = std::max(factor.rank() - (x.rank() - axis), 0);
+    factor.require_that(factor.shape.before(leading).numel() == 1, kInvalid,
+                        "only the normalised dimensions may vary");
+  }
+  ColumnValues scale(node, 1, width, 1), bias(node, 2, width, 0);
+  const Tensor &y = float_output(node, x.shape), &means = node.output(1, per_row, ACL_FLOAT),
+               &factors = node.output(2, per_row, ACL_FLOAT);
+  node.run([=, &x, &y, &means, &factors]() mutable {
+    scale.refresh(), bias.refresh();
+    for_each_row(
+        x, y, width,
+        [&, width, gamma = scale.data(), beta = bias.data()](int64_t row, const float* from,
+                                                             float* to) {
+          const float mean =
+              accumulate(width, [=](VecF sum, int64_t j,
+                                    auto lanes) { return sum + load(from + j, lanes); }) /
+              width;
+          const float squares = accumulate(width, [=](VecF sum, int64_t j, auto lanes) {
+            const VecF centred = load(from + j, lanes) - mean;
+            return fma(centred, centred, sum);
+          });
+          const float factor = 1 / std::sqrt(squares / width + epsilon);
+          for_each_vector(width, [=](int64_t j, auto lanes) {
+            store(to + j,
+                  fma((load(from + j, lanes) - mean) * factor, load(gamma + j), load(beta + j)),
+                  lanes);
+          });
+          if (means) model::data_of<float>(means)[row] = mean;
+          if (factors) model::data_of<float>(factors)[row] = factor;
+        });
+  });
+}
+
+}  // namespace cann::CANN_ISA

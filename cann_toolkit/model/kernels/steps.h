@@ -1,0 +1,24 @@
+// The element-wise steps of a fused node, each a loop over a tile of float32.
+#pragma once
+
+#include "model/document.h"
+#include "simd/vector.h"
+
+namespace cann::CANN_ISA {
+
+struct Step {
+  // [name, registers..., parameters...]. An activation names no register.
+  static Step parse(const model::Document& description, bool names_registers);
+
+  // `out` may be either input. A unary step ignores `second`.
+  void operator()(const float* first, const float* second, float* out, int64_t count) const {
+    loop(first, second, out, count, parameters[0], parameters[1]);
+  }
+
+  void (*loop)(const float*, const float*, float*, int64_t, float, float) = nullptr;
+  int64_t registers[2] = {};
+  float parameters[2] = {};
+  bool is_clamp = false;  // To the two parameters.
+};
+
+}  // namespace cann::CANN_ISA
