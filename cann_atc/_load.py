@@ -43,7 +43,7 @@ def read(source: Source, data_dir: str | os.PathLike[str] | None = None) -> ir.M
     if isinstance(source, onnx.ModelProto):
         proto, name, folder = source, "the model", Path.cwd()
     else:
-        proto, name, folder = _read_proto(Path(source)), str(source), Path(source).parent
+        proto, name, folder = read_proto(source), str(source), Path(source).parent
     if not proto.HasField("graph") or not proto.graph.output:
         raise AtcError(BAD_MODEL, f"{name} is not an ONNX model: it has no graph with outputs")
     try:
@@ -56,8 +56,8 @@ def read(source: Source, data_dir: str | os.PathLike[str] | None = None) -> ir.M
     return model
 
 
-def _read_proto(path: Path) -> onnx.ModelProto:
-    proto = onnx.ModelProto()
+def read_proto(source: str | os.PathLike[str]) -> onnx.ModelProto:
+    path, proto = Path(source), onnx.ModelProto()
     try:
         if path.exists() and not path.is_file():
             raise OSError("it is not a regular file")

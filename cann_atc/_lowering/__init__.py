@@ -2,7 +2,8 @@
 
     @lowers("Mean")
     def _mean(b: Builder, node: Node) -> Lowered:
-        return b.op("Div", b.op("Sum", *node.inputs), b.constant(len(node.inputs), node.output.dtype))
+        count = b.constant(len(node.inputs), node.output.dtype)
+        return b.op("Div", b.op("Sum", *node.inputs), count)
 
 The node is in its newest form, and the types and shapes of its inputs and outputs are inferred.
 Return the value of each output, or None to leave the node to the executor or, failing that, to its

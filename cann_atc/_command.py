@@ -1,0 +1,188 @@
+"""The `atc` command."""
+
+from __future__ import annotations
+
+import argparse
+import contextlib
+import dataclasses
+import io
+import os
+import shlex
+import signal
+import sys
+import traceback
+from pathlib import Path
+from typing import NoReturn
+
+from . import _errors
+from ._errors import AtcError, UnsupportedError
+from ._options import Options, bad_value, choose, unquoted
+
+_START = "ATC start working now, please wait for a moment."
+_SUCCESS = "ATC run success, welcome to the next use."
+_FAILURE = "ATC run failed, Please check the detail log, Try 'atc --help' for more information"
+_FAILED = 255
+
+_CONVERTERS = {
+    "0": "Caffe is not supported: convert the model to ONNX with caffe2onnx",
+    "1": 'MindSpore is not supported: export ONNX with mindspore.export(..., file_format="ONNX")',
+    "3": "TensorFlow is not supported: convert the model to ONNX with tf2onnx",
+}
+_OWN_FLAGS = {
+    "model": "the ONNX file",
+    "output": "where to write, without the .om",
+    "framework": "5, for ONNX",
+    "mode": "0 compiles (the default), 1 writes --om as --json, 3 only checks, 6 describes --om",
+    "om": "the file for modes 1 and 6",
+    "json": "where mode 1 writes",
+    "check_report": "where mode 3 and a failed parse report (check_result.json)",
+    "weight": "Caffe's weights; refused",
+}
+_OPTIONS = {field.name: field.metadata["help"] for field in dataclasses.fields(Options)}
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise AtcError(_errors.BAD_VALUE, message)
+
+
+def main(arguments: list[str] | None = None) -> int:
+    if arguments is None:
+        arguments = sys.argv[1:]
+        _hand_over(arguments)
+        signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # Drafts go.
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="backslashreplace", line_buffering=True)
+    try:
+        return _report(arguments)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return _FAILED
+    except KeyboardInterrupt:
+        return 128 + signal.SIGINT
+
+
+def _hand_over(arguments: list[str]) -> None:
+    """Becomes a real atc, if one is on the path."""
+    for folder in os.get_exec_path():
+        path = Path(folder, "atc")
+        with contextlib.suppress(OSError):
+            if path.is_file() and os.access(path, os.X_OK) and _is_real(path):
+                os.execv(path, [str(path), *arguments])
+
+
+def _is_real(path: Path) -> bool:
+    """Not ours, and not a version manager's shim, which would lead back here."""
+    with path.open("rb") as file:
+        start = file.read(1 << 16)
+    return b"cann_atc" not in start and "shims" not in path.parts and not path.samefile(sys.argv[0])
+
+
+def _report(arguments: list[str]) -> int:
+    if {"-h", "--help"} & set(arguments):
+        _parser().print_help()
+        return 0
+    print(_START)
+    flags: dict[str, str] = {}
+    try:
+        flags = _flags(arguments)
+        _run(flags, shlex.join(["atc", *arguments]))
+    except BrokenPipeError:
+        raise
+    except AtcError as error:
+        _print_failure(error)
+    except MemoryError:
+        _print_failure(AtcError(_errors.INTERNAL, "there is not enough memory"))
+    except Exception as error:
+        solution = "run with --log=debug, and report what it prints"
+        _print_failure(AtcError(_errors.INTERNAL, f"{type(error).__name__}: {error}", solution))
+        if flags.get("log") == "debug":
+            traceback.print_exc(file=sys.stdout)
+    else:
+        print(_SUCCESS)
+        return 0
+    return _FAILED
+
+
+def _print_failure(error: AtcError) -> None:
+    for node in error.nodes if isinstance(error, UnsupportedError) else ():
+        print(f'[ERROR] Op "{node.op}" is not supported' + (f": {node.reason}" * bool(node.reason)))
+        print(
+            f'[ERROR] Node "{node.name}" has unsupported op: {node.qualified_op} is not supported'
+        )
+    print(_FAILURE)
+    print(f"{error.code}: {error.message}")
+    print(f"        Solution: {error.solution or 'correct this and run atc again'}")
+    print("        TraceBack (most recent call last):")
+    print(f"        {error.__cause__ or 'no .om was written'}".partition("\n")[0])
+
+
+def _parser() -> _Parser:
+    parser = _Parser("atc", description="Compiles an ONNX model to an .om.", allow_abbrev=False)
+    for name, description in {**_OWN_FLAGS, **_OPTIONS}.items():
+        parser.add_argument(f"--{name}", help=description, metavar="X", type=unquoted)
+    return parser
+
+
+def _flags(arguments: list[str]) -> dict[str, str]:
+    # A space after a line's backslash leaves a blank argument.
+    parsed, unknown = _parser().parse_known_args(
+        [each.strip() for each in arguments if each.strip()]
+    )
+    for argument in unknown:
+        name = argument.partition("=")[0]
+        remedy = _errors.nearest(name, (f"--{flag}" for flag in (*_OWN_FLAGS, *_OPTIONS)))
+        if not name.startswith("-"):
+            remedy = "quote a value that has spaces or semicolons"
+        raise AtcError(_errors.BAD_VALUE, f"{name} is not a flag of atc", remedy)
+    return {name: value for name, value in vars(parsed).items() if value}
+
+
+def _required(flags: dict[str, str], name: str) -> str:
+    if name not in flags:
+        code = _errors.FRAMEWORK if name == "framework" else _errors.MISSING_FLAG
+        raise AtcError(code, f"--{name} is required: {_OWN_FLAGS[name]}")
+    return os.path.expanduser(flags[name])
+
+
+def _run(flags: dict[str, str], command: str) -> None:
+    mode = choose("mode", flags.get("mode", "0"), ("0", "1", "3", "6"))
+    framework = _required(flags, "framework") if mode in "03" else flags.get("framework", "5")
+    if framework != "5":
+        cause = _CONVERTERS.get(framework, "it must be 5, for ONNX")
+        raise bad_value("framework", framework, cause, _errors.FRAMEWORK)
+    if "weight" in flags:
+        raise bad_value("weight", flags["weight"], "an ONNX model holds its own weights")
+    if message := _errors.missing_extra():
+        raise AtcError(_errors.INTERNAL, message)
+    from . import _reports
+
+    options = Options(**{name: value for name, value in flags.items() if name in _OPTIONS})
+    report = flags.get("check_report", "check_result.json")
+    if mode == "1":
+        _reports.write_json(_required(flags, "om"), _required(flags, "json"), "framework" in flags)
+    elif mode == "6":
+        print("\n".join(_reports.describe(_required(flags, "om"))))
+    elif mode == "3":
+        _reports.pre_check(_required(flags, "model"), report)
+    else:
+        _compile(_required(flags, "model"), _required(flags, "output"), options, command, report)
+
+
+def _compile(model: str, output: str, options: Options, command: str, report: str) -> None:
+    from . import _reports
+    from ._compile import compile_to
+
+    if not os.path.basename(output):
+        raise bad_value("output", output, "it needs a file's name, not only a folder")
+    try:
+        recorded = command.encode(errors="replace").decode()
+        print("\n".join(compile_to(model, Path(f"{output}.om"), options, recorded)))
+    except UnsupportedError as error:
+        with contextlib.suppress(AtcError):  # The first error is the one to tell.
+            _reports.write_check_report(model, report, error.nodes)
+        raise
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,238 @@
+"""Runs the five stages: parse, optimise, select, plan and write."""
+
+from __future__ import annotations
+
+import dataclasses
+import gc
+import os
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from cann_toolkit._version import __version__
+
+from . import _dump, _load, _optimise, _outputs, _parse, _plan, _precision, _select, _shapes
+from ._aipp import read_aipp
+from ._builder import Builder, Session
+from ._dtypes import FLOAT16, KERNEL_FLOATS, TO_ACL
+from ._errors import (
+    BAD_MODEL,
+    BAD_VALUE,
+    NO_KERNEL,
+    UNKNOWN_NAME,
+    UNSUPPORTED,
+    AtcError,
+    ModelError,
+    Refusal,
+    UnsupportedError,
+    nearest,
+)
+from ._files import replacing
+from ._graph import Graph, Node, Value
+from ._log import Log
+from ._options import Options, bad_value, items
+from ._runtime import try_loading
+from ._switches import fusion_switches
+from ._write import Writer
+
+_NCHW, _NHWC, _ND, _NCDHW = 0, 1, 2, 30
+
+
+def compile(model: _load.Source, output: str | os.PathLike[str], **flags: Any) -> Path:
+    """Compiles an ONNX file or ModelProto, and returns the path of the `.om`.
+
+    `output` gains ".om" unless it has it. The flags are atc's, as text or as Python values, such as
+    `input_shape={"x": [1, 3]}`. Raises AtcError, leaving any older file as it was.
+    """
+    known = [field.name for field in dataclasses.fields(Options)]
+    for flag in flags.keys() - known:
+        raise AtcError(BAD_VALUE, f"there is no flag {flag!r}", nearest(flag, known))
+    path = Path(os.fspath(output).removesuffix(".om") + ".om")
+    compile_to(model, path, Options(**flags))
+    return path
+
+
+def compile_to(model: _load.Source, path: Path, options: Options, command: str = "") -> list[str]:
+    """Returns a summary."""
+    with replacing(path) as draft:
+        summary = _Compilation(model, path, options).write(draft, command)
+        gc.collect()  # The source's weights go before the executor reads its own.
+        _try(draft)
+    return summary
+
+
+def _try(draft: Path) -> None:
+    """The executor alone knows every attribute and type that its kernels take."""
+    try:
+        try_loading(draft)
+    except ModelError as error:
+        cause = str(error).partition(f"{draft}: ")[2] or str(error)
+        if match := re.search(r"node '(.*)' \((\w+)\): (.*)", cause, re.DOTALL):
+            name, op, reason = match.groups()
+            raise UnsupportedError([Refusal(name, op, op, reason)], NO_KERNEL) from error
+        raise AtcError(BAD_MODEL, f"the compiled model does not load: {cause}") from error
+
+
+class _Compilation:
+    def __init__(self, source: _load.Source, path: Path, options: Options) -> None:
+        self._path, self._options, self._log = path, options, Log(options.log)
+        self._mode, self._precision = options.precision()
+        self._is_on = fusion_switches(options, self._log)
+        model = _load.load(source)
+        self._parsed = parsed = _outputs.select_outputs(_parse.parse(model), options.out_nodes)
+        _parse.check_support(parsed)
+        self._types = _outputs.output_types(parsed, options.output_type)
+        self._shapes = _shapes.resolve(
+            parsed.inputs, options, self._log, {*model.graph.initializers}
+        )
+        self._aipp = (
+            read_aipp(options.insert_op_conf, parsed.inputs) if options.insert_op_conf else {}
+        )
+        if self._aipp and options.dynamic_dims:
+            raise AtcError(BAD_VALUE, "--dynamic_dims and --insert_op_conf exclude each other")
+        self._halved = items(options.input_fp16_nodes)
+        self._check_inputs()
+
+    def _check_inputs(self) -> None:
+        dtypes = {value.name: value.dtype for value in self._parsed.inputs}
+        for name, dtype in dtypes.items():
+            if dtype is None:
+                raise AtcError(BAD_MODEL, f"input {name!r} has no type")
+            if dtype not in TO_ACL:
+                kind = "string" if dtype.kind == "O" else dtype
+                raise AtcError(UNSUPPORTED, f"the type {kind} of input {name!r} is not supported")
+        for name in self._halved:
+            if name not in dtypes:
+                message = f"--input_fp16_nodes names {name!r}, which is not an input of the model"
+                raise AtcError(UNKNOWN_NAME, message, nearest(name, dtypes))
+            if dtypes[name] not in KERNEL_FLOATS or list(dtypes).index(name) in self._aipp:
+                raise bad_value("input_fp16_nodes", name, "it is not a float, or it has AIPP")
+
+    def write(self, draft: Path, command: str) -> list[str]:
+        writer, graphs, arena = Writer(), [], 0
+        self._save(self._parsed, "1_parse", "before")
+        for gear in self._shapes.gears:
+            suffix = f"_gear{len(graphs)}" if gear.numbers else ""
+            graph = self._optimised(gear)
+            self._save(graph, f"2_optimise{suffix}", f"after{suffix}")
+            _select.select(graph, self._log)
+            self._save(graph, f"3_select{suffix}")
+            plan = _plan.plan(graph, reuse=not self._options.disable_reuse_memory)
+            self._save(graph, f"4_plan{suffix}", plan=plan)
+            if os.environ.get("GE_MEMORY_PLANNING_LOG", "0") not in ("", "0"):
+                print("\n".join(f"[MemoryPlanner] {line}" for line in plan.lines()))
+            writer.add(graph, plan, gear.numbers)
+            self._save(graph, f"5_write{suffix}", plan=plan)
+            graphs.append(graph)
+            arena = max(arena, plan.size)
+        info = {
+            "command": command,
+            "atc_version": __version__,
+            "soc_version": self._options.soc_version,
+            "framework_type": "Onnx",
+            "precision": self._mode,
+        }
+        writer.write(draft, {"info": info, "gear_kind": self._shapes.kind, **self._ports(graphs)})
+        gears = f" in each of {len(graphs)} gears" if len(graphs) > 1 else ""
+        return [
+            f"Precision: {self._mode}: {self._precision.summary}.",
+            f"Model: {len(graphs[-1].nodes)} nodes{gears}, {writer.weight_bytes / 2**20:.1f} MB of "
+            f"weights and {arena / 2**20:.1f} MB of working memory, in {self._path}",
+        ]
+
+    def _optimised(self, gear: _shapes.Gear) -> Graph:
+        session = Session(check=self._batch_check(gear))
+        builder = Builder(session)
+        bound = [self._bind(builder, index, shape) for index, shape in enumerate(gear.shapes)]
+        outputs = builder.rebuild(self._parsed, [inner for _, inner in bound], {})
+        if session.refusals:
+            raise UnsupportedError(session.refusals)
+        for index, dtype in enumerate(self._types):
+            builder.name = self._parsed.outputs[index].name
+            if dtype is not None:
+                outputs[index] = builder.cast(outputs[index], dtype)
+            if outputs[index].dtype not in TO_ACL:
+                raise AtcError(UNSUPPORTED, f"the type of output {builder.name!r} is not supported")
+        graph = Graph([outer for outer, _ in bound], outputs, builder.nodes)
+        graph.remove_dead_nodes()
+        applied = _optimise.fuse(graph, session, self._is_on)
+        before, after = (sum(1 for _ in each.walk()) for each in (self._parsed, graph))
+        _precision.apply(graph, self._precision)
+        for line in (
+            f"Before optimization: {before} nodes",
+            *(f"{name} applied {count} times" for name, count in applied.items()),
+            f"After optimization: {after} nodes",
+            f"Fused {max(0, before - after)} nodes",
+        ):
+            self._log.info(f"graph optimize: [GE] {line}")
+        return graph
+
+    def _bind(self, builder: Builder, index: int, shape: Any) -> tuple[Value, Value]:
+        """An input as the caller gives it, and as the model reads it."""
+        value = dataclasses.replace(self._parsed.inputs[index], shape=shape)
+        if index in self._aipp:
+            return self._aipp[index].attach(builder, value)
+        given = dataclasses.replace(value, dtype=FLOAT16) if value.name in self._halved else value
+        builder.name = value.name
+        return given, builder.cast(given, value.dtype)
+
+    def _batch_check(self, gear: _shapes.Gear) -> Callable[[Node], None]:
+        """Refuses a node that has the exported batch size written into it."""
+        pairs = zip(self._parsed.inputs, gear.shapes)
+        changed = {
+            (new[0], old.shape[0]) for old, new in pairs if old.shape and old.shape[0] != new[0]
+        }
+
+        def check(node: Node) -> None:
+            sizes = node.input({"Reshape": 1, "Resize": 3}.get(node.op, len(node.inputs)))
+            if not sizes or not sizes.tolist() or "axes" in node.attributes:
+                return
+            x = node.inputs[0]
+            if x.shape and not x.constant and (x.shape[0], sizes.tolist()[0]) in changed:
+                raise AtcError(
+                    BAD_VALUE,
+                    f"node {node.name!r} ({node.op}) fixes the batch at {sizes.tolist()[0]}, as it "
+                    f"makes the shape {sizes.tolist()}",
+                    "export the model with a dynamic batch dimension",
+                )
+
+        return check
+
+    def _ports(self, graphs: list[Graph]) -> dict[str, Any]:
+        inputs = []
+        for index, value in enumerate(graphs[0].inputs):
+            described = self._shapes.describe(index)
+            layout = {"NCHW": {4: _NCHW}, "NCDHW": {5: _NCDHW}, "ND": {}}
+            format = layout[self._options.input_format or "NCHW"].get(value.rank or 0, _ND)
+            if index in self._aipp:
+                format, shape = _NHWC, _common_shape([graph.inputs[index] for graph in graphs])
+                described["shape"] = shape
+                if "range" in described:
+                    described["range"][1:] = [[size, size] for size in shape[1:]]
+            inputs.append(
+                {"name": value.name, "dtype": TO_ACL[value.dtype], "format": format, **described}
+            )
+        outputs = [
+            {
+                "name": _outputs.reported_name(value),
+                "tensor": value.name,
+                "dtype": TO_ACL[graphs[0].outputs[index].dtype],
+                "shape": _common_shape([graph.outputs[index] for graph in graphs]),
+            }
+            for index, value in enumerate(self._parsed.outputs)
+        ]
+        return {"inputs": inputs, "outputs": outputs}
+
+    def _save(self, graph: Graph, stage: str, moment: str = "", plan: Any = None) -> None:
+        if self._options.dump:
+            _dump.save(graph, self._path.with_name(f"{self._path.stem}_{stage}.onnx"), plan)
+        if moment and (folder := os.environ.get("GE_GRAPH_SAVE_PATH")):
+            _dump.save(graph, Path(folder, f"{self._path.stem}_{moment}_optimize.onnx"))
+
+
+def _common_shape(values: list[Value]) -> Any:
+    if len({value.rank for value in values}) > 1 or values[0].shape is None:
+        return None
+    columns = zip(*(value.shape for value in values))
+    return [dims[0] if len(set(dims)) == 1 and isinstance(dims[0], int) else -1 for dims in columns]

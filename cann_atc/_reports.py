@@ -1,0 +1,87 @@
+"""Modes 1, 3 and 6, which compile nothing."""
+
+from __future__ import annotations
+
+import json
+import math
+from typing import Any
+
+from google.protobuf import json_format
+
+from . import _load, _om, _parse
+from ._errors import UNSUPPORTED, Refusal, UnsupportedError
+from ._files import replacing
+
+
+def _write(path: str, document: Any) -> None:
+    with replacing(path) as draft:
+        draft.write_text(json.dumps(_finite(document), indent=1) + "\n")
+
+
+def _finite(item: Any) -> Any:
+    """JSON has no infinity, which Clip's bounds may be."""
+    if isinstance(item, dict):
+        return {key: _finite(value) for key, value in item.items()}
+    if isinstance(item, list):
+        return list(map(_finite, item))
+    return str(item) if isinstance(item, float) and not math.isfinite(item) else item
+
+
+def write_json(source: str, path: str, is_onnx: bool) -> None:
+    """The model without its weights' data."""
+    if not is_onnx or _om.is_om(source):
+        om = _om.read(source)
+        _write(path, {"version": om.version, **om.model, "plan": om.plan})
+        return
+    proto = _load.read_proto(source)
+    for tensor in proto.graph.initializer:
+        for field, _ in tensor.ListFields():
+            if field.name.endswith("_data") and field.name != "external_data":
+                tensor.ClearField(field.name)
+    _write(path, json_format.MessageToDict(proto, preserving_proto_field_name=True))
+
+
+def describe(path: str) -> list[str]:
+    om = _om.read(path)
+    info = om.model.get("info", {})
+    memory = max(plan["size"] for plan in om.plan)
+
+    def listed(*keys: str) -> str:
+        return ", ".join(f"{key}[{info.get(key, '')}]" for key in keys)
+
+    return [
+        "============ Display Model Info start ============",
+        f"Original Atc command line: {info.get('command', '')}",
+        f"system   info: {listed('atc_version', 'soc_version', 'framework_type', 'precision')}.",
+        f"resource info: memory_size[{memory} B], weight_size[{om.sizes['weights']} B].",
+        "om       info: "
+        + ", ".join(f"{key}_section_size[{size} B]" for key, size in om.sizes.items())
+        + ".",
+        "============ Display Model Info end   ============",
+    ]
+
+
+def pre_check(model: str, report: str) -> None:
+    if refused := write_check_report(model, report):
+        raise UnsupportedError(refused)
+
+
+def write_check_report(source: str, path: str, known: list[Refusal] | None = None) -> list[Refusal]:
+    model = _load.load(source)
+    refused = known or _parse.refusals(model)
+    causes = {node.name: node.reason or f"{node.qualified_op} is not supported" for node in refused}
+    entries = []
+    for node in (node for graph in _load.graphs(model.graph) for node in graph):
+        entry: dict[str, Any] = {
+            "name": _load.name_of(node),
+            "type": node.op_type,
+            "result": "success",
+        }
+        if cause := causes.get(entry["name"]):
+            entry.update(result="failed", cause={"code": UNSUPPORTED, "message": cause})
+        entries.append(entry)
+    failed = sum("cause" in entry for entry in entries)
+    summary = {"name": model.graph.name or "", "result": "failed" if refused else "success"}
+    counts = {"total": len(entries), "pass": len(entries) - failed, "fail": failed}
+    _write(path, {**summary, **counts, "op": entries})
+    return refused
