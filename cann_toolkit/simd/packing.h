@@ -41,7 +41,7 @@ CANN_INLINE Pair load_to_quantize(const T* from, Lanes lanes) {
 // Stores the codes of what load_to_quantize gave. A Partial counts codes; of 4 bits, an even
 // number.
 template <int kBits, class T, class Lanes>
-CANN_INLINE void store_codes(uint8_t* to, Codes codes, Lanes lanes) {
+CANN_INLINE void store_codes(uint8_t* to, Codes codes, [[maybe_unused]] Lanes lanes) {
   if constexpr (!kQuantizesEvenOdd<kBits, T>) {
     store_bytes(to, codes.first, part_of(lanes, 0, kLanes));
     store_bytes(to + kLanes, codes.second, part_of(lanes, kLanes, kLanes));
