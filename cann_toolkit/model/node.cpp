@@ -88,7 +88,7 @@ aclDataType Node::output_dtype(int index) const {
 }
 
 const Tensor& Node::output(int index, const Shape& shape, aclDataType dtype) {
-  require(index > 0 || has_output(0) || output_count() > 1, kInvalid, "it has no output");
+  require(index > 0 || has_output(0), kInvalid, "its first output is missing");
   if (!has_output(index)) return kAbsent;
   outputs_[index]->tensor.require_dtype({dtype});
   outputs_[index]->set_shape(shape);

@@ -49,7 +49,7 @@ class Node {
 
   bool has_output(int index) const;
   aclDataType output_dtype(int index) const;
-  // Sets the shape of an output, which must have that dtype. False if the output is absent.
+  // Sets the shape of an output, which must have that dtype. False if a later one is absent.
   const Tensor& output(int index, const Shape& shape, aclDataType dtype);
 
   const Document& attribute(std::string_view name) const {
@@ -107,6 +107,9 @@ class Body {
   const Tensor& input(int index, const Shape& shape, aclDataType dtype);
   void execute();
   const Tensor& output(int index) const;
+  // A scalar where the file gives none.
+  Shape declared_input_shape(int index) const;
+  Shape declared_output_shape(int index) const;
 
  private:
   friend class Graph;

@@ -30,6 +30,21 @@ void copy_strided(char* to, int64_t to_stride, const char* from, int64_t from_st
   copy(to, to_stride, from, from_stride, count);
 }
 
+// Merges the last dimensions of two views where both allow it. If the rows are still very short, the
+// next dimension becomes the columns.
+void lengthen_rows(Tensor& a, Tensor& b) {
+  constexpr int64_t kShortRow = 8;
+  const auto merges = [](const Tensor& t) { return t.shape[-1] == 1 || t.shape[-2] == 1 || t.strides[-2] == t.shape[-1] * t.strides[-1]; };
+  while (a.rank() > 1 && a.shape[-1] < kElementsPerThread && merges(a) && merges(b)) {
+    for (Tensor* t : {&a, &b}) {
+      const int64_t size = t->shape[-2] * t->shape[-1];
+      *t = t->selected(t->shape[-1] == 1 ? -1 : -2, 0);
+      t->shape[-1] = size;
+    }
+  }
+  if (a.rank() > 1 && a.shape[-1] < kShortRow && a.shape[-2] > a.shape[-1]) a = a.transposed(-1, -2), b = b.transposed(-1, -2);
+}
+
 }  // namespace
 
 Axis::Axis(const Tensor& tensor, int first_dim, int end_dim)
@@ -115,7 +130,9 @@ void Matrix::fill_rows(int64_t begin, int64_t end, uint8_t byte) const {
 
 void copy_tensor(const Tensor& from, const Tensor& to) {
   if (from.numel() == 0) return;
-  const Matrix source(from), target(to);
+  Tensor reading = from, writing = to;
+  lengthen_rows(reading, writing);
+  const Matrix source(reading), target(writing);
   // A tile of a transposed matrix stays in the first-level cache.
   const bool dense = source.has_dense_rows() && target.has_dense_rows();
   const int64_t width = dense ? source.columns() : 64;
