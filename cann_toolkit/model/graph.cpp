@@ -98,11 +98,13 @@ const Tensor& Body::input(int index, const Shape& shape, aclDataType dtype) {
 }
 
 Shape Body::declared_input_shape(int index) const {
-  return index < input_count() && inputs_[index]->is_static ? inputs_[index]->tensor.shape : Shape();
+  return index < input_count() && inputs_[index]->is_static ? inputs_[index]->tensor.shape
+                                                            : Shape();
 }
 
 Shape Body::declared_output_shape(int index) const {
-  return index < output_count() && outputs_[index]->is_static ? outputs_[index]->tensor.shape : Shape();
+  return index < output_count() && outputs_[index]->is_static ? outputs_[index]->tensor.shape
+                                                              : Shape();
 }
 
 void Body::execute() {

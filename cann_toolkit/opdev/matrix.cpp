@@ -30,11 +30,13 @@ void copy_strided(char* to, int64_t to_stride, const char* from, int64_t from_st
   copy(to, to_stride, from, from_stride, count);
 }
 
-// Merges the last dimensions of two views where both allow it. If the rows are still very short, the
-// next dimension becomes the columns.
+// Merges the last dimensions of two views where both allow it. If the rows are still very short,
+// the next dimension becomes the columns.
 void lengthen_rows(Tensor& a, Tensor& b) {
   constexpr int64_t kShortRow = 8;
-  const auto merges = [](const Tensor& t) { return t.shape[-1] == 1 || t.shape[-2] == 1 || t.strides[-2] == t.shape[-1] * t.strides[-1]; };
+  const auto merges = [](const Tensor& t) {
+    return t.shape[-1] == 1 || t.shape[-2] == 1 || t.strides[-2] == t.shape[-1] * t.strides[-1];
+  };
   while (a.rank() > 1 && a.shape[-1] < kElementsPerThread && merges(a) && merges(b)) {
     for (Tensor* t : {&a, &b}) {
       const int64_t size = t->shape[-2] * t->shape[-1];
@@ -42,7 +44,8 @@ void lengthen_rows(Tensor& a, Tensor& b) {
       t->shape[-1] = size;
     }
   }
-  if (a.rank() > 1 && a.shape[-1] < kShortRow && a.shape[-2] > a.shape[-1]) a = a.transposed(-1, -2), b = b.transposed(-1, -2);
+  if (a.rank() > 1 && a.shape[-1] < kShortRow && a.shape[-2] > a.shape[-1])
+    a = a.transposed(-1, -2), b = b.transposed(-1, -2);
 }
 
 }  // namespace

@@ -41,15 +41,15 @@ int64_t integer_power(int64_t base, int64_t exponent) {
 }  // namespace
 
 // `formula` is of the wide elements a and b.
-#define BINARY(name, out_dtype, formula)                                                         \
-  MODEL_OPERATOR(name) {                                                                         \
-    const aclDataType dtype = node.input(0).dtype;                                               \
-    node.input(1).require_dtype({dtype});                                                        \
-    with_wide_type(dtype, [&](auto wide) {                                                       \
-      using T = decltype(wide);                                                                  \
-      map_elements<T>(node, 2, out_dtype, [](T a, T b, T) -> T { return formula; });             \
-    });                                                                                          \
-  }                                                                                              \
+#define BINARY(name, out_dtype, formula)                                             \
+  MODEL_OPERATOR(name) {                                                             \
+    const aclDataType dtype = node.input(0).dtype;                                   \
+    node.input(1).require_dtype({dtype});                                            \
+    with_wide_type(dtype, [&](auto wide) {                                           \
+      using T = decltype(wide);                                                      \
+      map_elements<T>(node, 2, out_dtype, [](T a, T b, T) -> T { return formula; }); \
+    });                                                                              \
+  }                                                                                  \
   static_assert(true)
 
 BINARY(Add, dtype, sum_of(a, b));
@@ -65,10 +65,11 @@ BINARY(Greater, ACL_BOOL, a > b);
 BINARY(LessOrEqual, ACL_BOOL, a <= b);
 BINARY(GreaterOrEqual, ACL_BOOL, a >= b);
 
-#define BITWISE(name, operation)                                                                 \
-  MODEL_OPERATOR(name) {                                                                         \
-    map_elements<uint64_t>(node, 2, node.input(0).dtype, [](uint64_t a, uint64_t b, uint64_t) { return a operation b; }); \
-  }                                                                                              \
+#define BITWISE(name, operation)                                                            \
+  MODEL_OPERATOR(name) {                                                                    \
+    map_elements<uint64_t>(node, 2, node.input(0).dtype,                                    \
+                           [](uint64_t a, uint64_t b, uint64_t) { return a operation b; }); \
+  }                                                                                         \
   static_assert(true)
 
 BITWISE(And, &);
@@ -79,7 +80,8 @@ BITWISE(BitwiseOr, |);
 BITWISE(BitwiseXor, ^);
 
 MODEL_OPERATOR(BitShift) {
-  const bool left = node.text("direction", "") == "LEFT", is_signed = node.input(0).dtype != ACL_UINT64;
+  const bool left = node.text("direction", "") == "LEFT",
+             is_signed = node.input(0).dtype != ACL_UINT64;
   map_elements<uint64_t>(node, 2, node.input(0).dtype, [=](uint64_t a, uint64_t shift, uint64_t) {
     if (left) return shift < 64 ? a << shift : 0;
     const uint64_t sign = is_signed ? -(a >> 63) : 0;
@@ -91,16 +93,19 @@ MODEL_OPERATOR(Mod) {
   const bool truncated = node.integer("fmod", 0);
   with_wide_type(node.input(0).dtype, [&](auto wide) {
     using T = decltype(wide);
-    map_elements<T>(node, 2, node.input(0).dtype, [=](T a, T b, T) { return remainder_of(a, b, truncated); });
+    map_elements<T>(node, 2, node.input(0).dtype,
+                    [=](T a, T b, T) { return remainder_of(a, b, truncated); });
   });
 }
 
 MODEL_OPERATOR(Pow) {
   const aclDataType dtype = node.input(0).dtype;
   if (is_float(dtype) || is_float(node.input(1).dtype)) {
-    map_elements<double>(node, 2, dtype, [](double a, double b, double) { return b == 2 ? a * a : std::pow(a, b); });
+    map_elements<double>(
+        node, 2, dtype, [](double a, double b, double) { return b == 2 ? a * a : std::pow(a, b); });
   } else {
-    map_elements<int64_t>(node, 2, dtype, [](int64_t a, int64_t b, int64_t) { return integer_power(a, b); });
+    map_elements<int64_t>(node, 2, dtype,
+                          [](int64_t a, int64_t b, int64_t) { return integer_power(a, b); });
   }
 }
 

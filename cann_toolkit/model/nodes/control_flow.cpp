@@ -11,7 +11,9 @@ namespace {
 // A copy, which the next turn of a body cannot overwrite.
 class Held {
  public:
-  explicit Held(const Tensor& source) : memory_(bytes_of(source) + 1), tensor_(Tensor::over(memory_.data(), source.dtype, source.shape)) {
+  explicit Held(const Tensor& source)
+      : memory_(bytes_of(source) + 1),
+        tensor_(Tensor::over(memory_.data(), source.dtype, source.shape)) {
     copy_tensor(source, tensor_);
   }
   const Tensor& tensor() const { return tensor_; }
@@ -21,7 +23,9 @@ class Held {
   Tensor tensor_;
 };
 
-void feed(Body& body, int index, const Tensor& value) { copy_tensor(value, body.input(index, value.shape, value.dtype)); }
+void feed(Body& body, int index, const Tensor& value) {
+  copy_tensor(value, body.input(index, value.shape, value.dtype));
+}
 
 void give(Node& node, int index, const Tensor& value) {
   if (node.has_output(index)) copy_tensor(value, node.output(index, value.shape, value.dtype));
@@ -33,8 +37,12 @@ class Turns {
   // The carried values are these inputs of the node, and of the body from `body_input` on; the body
   // returns them from `body_output` on.
   Turns(Node& node, int first_input, int carried, int body_input, int body_output)
-      : node_(node), body_(node.subgraph("body")), body_input_(body_input), body_output_(body_output) {
-    require(carried >= 0 && body_.output_count() >= body_output + carried, kInvalid, "the body does not match the node");
+      : node_(node),
+        body_(node.subgraph("body")),
+        body_input_(body_input),
+        body_output_(body_output) {
+    require(carried >= 0 && body_.output_count() >= body_output + carried, kInvalid,
+            "the body does not match the node");
     for (int i = 0; i < carried; ++i) carried_.emplace_back(node.input(first_input + i));
     stacked_.resize(body_.output_count() - body_output - carried);
   }
@@ -55,13 +63,17 @@ class Turns {
     for (size_t i = 0; i < stacked_.size(); ++i, ++next) {
       if (!node_.has_output(next)) continue;
       const int64_t count = stacked_[i].size();
-      const Shape each = count > 0 ? stacked_[i][0].tensor().shape : body_.declared_output_shape(body_output_ + next);
+      const Shape each = count > 0 ? stacked_[i][0].tensor().shape
+                                   : body_.declared_output_shape(body_output_ + next);
       const int axis = checked_index(i < axes.size() ? axes[i] : 0, each.rank() + 1);
-      const Tensor& out = node_.output(next, each.before(axis) + Shape{count} + each.from(axis), node_.output_dtype(next));
+      const Tensor& out = node_.output(next, each.before(axis) + Shape{count} + each.from(axis),
+                                       node_.output_dtype(next));
       for (int64_t turn = 0; turn < count; ++turn) {
         const Tensor& value = stacked_[i][turn].tensor();
-        require(value.shape == each && value.dtype == out.dtype, kInvalid, "the turns give ", out.name, " different shapes or types");
-        copy_tensor(value, out.selected(axis, i < reversed.size() && reversed[i] ? count - 1 - turn : turn));
+        require(value.shape == each && value.dtype == out.dtype, kInvalid, "the turns give ",
+                out.name, " different shapes or types");
+        copy_tensor(value, out.selected(
+                               axis, i < reversed.size() && reversed[i] ? count - 1 - turn : turn));
       }
     }
   }
@@ -104,15 +116,19 @@ MODEL_OPERATOR(Scan) {
   const int64_t scanned = node.integer("num_scan_inputs", 0);
   require(scanned > 0 && scanned <= node.input_count(), kInvalid, "num_scan_inputs is ", scanned);
   const int carried = node.input_count() - scanned;
-  std::vector<int64_t> axes = node.integers("scan_input_axes"), reversed = node.integers("scan_input_directions");
+  std::vector<int64_t> axes = node.integers("scan_input_axes"),
+                       reversed = node.integers("scan_input_directions");
   axes.resize(scanned), reversed.resize(scanned);
-  const auto length_of = [&](int i) { return node.input(carried + i).shape[normalized_dim(axes[i], node.input(carried + i))]; };
+  const auto length_of = [&](int i) {
+    return node.input(carried + i).shape[normalized_dim(axes[i], node.input(carried + i))];
+  };
   const int64_t length = length_of(0);
   Turns turns(node, 0, carried, 0, 0);
   for (int64_t turn = 0; turn < length; ++turn) {
     for (int i = 0; i < scanned; ++i) {
       require(length_of(i) == length, kInvalid, "the scanned inputs differ in length");
-      feed(turns.body(), carried + i, node.input(carried + i).selected(axes[i], reversed[i] ? length - 1 - turn : turn));
+      feed(turns.body(), carried + i,
+           node.input(carried + i).selected(axes[i], reversed[i] ? length - 1 - turn : turn));
     }
     turns.take_one();
   }

@@ -24,8 +24,11 @@ To convert(From value) {
   } else if constexpr (std::is_same_v<To, Bool>) {
     return {value != 0};
   } else if constexpr (std::is_floating_point_v<From> && std::is_integral_v<To>) {
-    if (std::is_same_v<To, uint64_t> && value >= 0x1p63) return value < 0x1p64 ? static_cast<To>(value) : static_cast<To>(UINT64_MAX);
-    return static_cast<To>(value >= 0x1p63 ? INT64_MAX : value > -0x1p63 ? static_cast<int64_t>(value) : INT64_MIN);
+    if (std::is_same_v<To, uint64_t> && value >= 0x1p63)
+      return value < 0x1p64 ? static_cast<To>(value) : static_cast<To>(UINT64_MAX);
+    return static_cast<To>(value >= 0x1p63   ? INT64_MAX
+                           : value > -0x1p63 ? static_cast<int64_t>(value)
+                                             : INT64_MIN);
   } else {
     return static_cast<To>(value);
   }
@@ -63,14 +66,15 @@ void read_elements(const Tensor& tensor, int64_t offset, int64_t stride, int64_t
 }
 
 template <class Wide>
-void write_elements(const Wide* from, const Tensor& tensor, int64_t offset, int64_t stride, int64_t count) {
+void write_elements(const Wide* from, const Tensor& tensor, int64_t offset, int64_t stride,
+                    int64_t count) {
   with_element_type(tensor.dtype, [&](auto type) {
     auto* to = data_of<decltype(type)>(tensor) + offset;
     for (int64_t i = 0; i < count; ++i) to[i * stride] = convert<decltype(type)>(from[i]);
   });
 }
 
-#define CANN_INSTANTIATE(Wide)                                                 \
+#define CANN_INSTANTIATE(Wide)                                                  \
   template void read_elements(const Tensor&, int64_t, int64_t, int64_t, Wide*); \
   template void write_elements(const Wide*, const Tensor&, int64_t, int64_t, int64_t);
 CANN_INSTANTIATE(float)
@@ -89,7 +93,8 @@ std::vector<int> listed_or_all_axes(const std::vector<int64_t>& axes, int rank) 
 unsigned axis_bits(const std::vector<int64_t>& axes, int rank) {
   unsigned bits = 0;
   for (int64_t axis : axes) {
-    require(axis >= -rank && axis < rank && rank <= Shape::kCapacity, kInvalid, "the axis ", axis, " is out of range for rank ", rank);
+    require(axis >= -rank && axis < rank && rank <= Shape::kCapacity, kInvalid, "the axis ", axis,
+            " is out of range for rank ", rank);
     const unsigned bit = 1u << (axis < 0 ? axis + rank : axis);
     require(!(bits & bit), kInvalid, "the axis ", axis, " is repeated");
     bits |= bit;

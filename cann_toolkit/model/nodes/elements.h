@@ -10,7 +10,8 @@ namespace cann::model {
 template <class Wide>
 void read_elements(const Tensor& tensor, int64_t offset, int64_t stride, int64_t count, Wide* to);
 template <class Wide>
-void write_elements(const Wide* from, const Tensor& tensor, int64_t offset, int64_t stride, int64_t count);
+void write_elements(const Wide* from, const Tensor& tensor, int64_t offset, int64_t stride,
+                    int64_t count);
 
 template <class Wide>
 Wide element(const Tensor& tensor, int64_t index) {
@@ -54,11 +55,15 @@ inline size_t bytes_of(const Tensor& tensor) { return tensor.numel() * tensor.el
 // A tensor as [outer, length, inner] around one dimension.
 struct AxisSplit {
   AxisSplit(const Shape& shape, int axis)
-      : outer(shape.before(axis).numel()), length(shape[axis]), inner(shape.from(axis + 1).numel()) {}
+      : outer(shape.before(axis).numel()),
+        length(shape[axis]),
+        inner(shape.from(axis + 1).numel()) {}
 
   int64_t lines() const { return outer * inner; }
   // Where a line along the dimension starts, if it had this length.
-  int64_t start(int64_t line, int64_t of_length) const { return line / inner * of_length * inner + line % inner; }
+  int64_t start(int64_t line, int64_t of_length) const {
+    return line / inner * of_length * inner + line % inner;
+  }
 
   int64_t outer, length, inner;
 };
@@ -71,7 +76,8 @@ std::vector<int> listed_or_all_axes(const std::vector<int64_t>& axes, int rank);
 
 // An index that may count from the end.
 inline int64_t checked_index(int64_t index, int64_t size) {
-  require(index >= -size && index < size, kInvalid, "the index ", index, " is out of bounds for a size of ", size);
+  require(index >= -size && index < size, kInvalid, "the index ", index,
+          " is out of bounds for a size of ", size);
   return index < 0 ? index + size : index;
 }
 

@@ -8,9 +8,10 @@
 
 namespace cann::model {
 
+constexpr int64_t kTile = 256;
+
 template <class Wide>
 void map_tiles(Node& node, int inputs, aclDataType out_dtype, TileFunction<Wide> function) {
-  constexpr int64_t kTile = 256;
   std::vector<const Tensor*> operands;
   std::vector<Shape> shapes;
   Shape shape;
@@ -22,17 +23,20 @@ void map_tiles(Node& node, int inputs, aclDataType out_dtype, TileFunction<Wide>
   const Tensor& out = node.output(0, shape, out_dtype);
   node.run([operands, function, rows = BroadcastRows(shape, shapes), &out] {
     const int64_t per_row = ceil_div(rows.columns(), kTile);
-    parallel_rows(rows.rows() * per_row, std::min(rows.columns(), kTile), [&](int64_t begin, int64_t end) {
-      Wide tiles[3][kTile] = {};
-      for (int64_t tile = begin; tile < end; ++tile) {
-        const int64_t row = tile / per_row, column = tile % per_row * kTile, count = std::min(kTile, rows.columns() - column);
-        for (size_t i = 0; i < operands.size(); ++i) {
-          read_elements(*operands[i], rows.offset(i, row) + column * rows.varies(i), rows.varies(i), count, tiles[i]);
-        }
-        function(tiles[0], tiles[1], tiles[2], count);
-        write_elements(tiles[0], out, row * rows.columns() + column, 1, count);
-      }
-    });
+    parallel_rows(rows.rows() * per_row, std::min(rows.columns(), kTile),
+                  [&](int64_t begin, int64_t end) {
+                    Wide tiles[3][kTile] = {};
+                    for (int64_t tile = begin; tile < end; ++tile) {
+                      const int64_t row = tile / per_row, column = tile % per_row * kTile,
+                                    count = std::min(kTile, rows.columns() - column);
+                      for (size_t i = 0; i < operands.size(); ++i) {
+                        read_elements(*operands[i], rows.offset(i, row) + column * rows.varies(i),
+                                      rows.varies(i), count, tiles[i]);
+                      }
+                      function(tiles[0], tiles[1], tiles[2], count);
+                      write_elements(tiles[0], out, row * rows.columns() + column, 1, count);
+                    }
+                  });
   });
 }
 

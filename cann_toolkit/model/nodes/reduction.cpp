@@ -13,7 +13,8 @@ namespace {
 
 // fold(values, count) makes one result from the elements that a position gathers.
 template <class T, class Result>
-void reduce(Node& node, unsigned axes, aclDataType out_dtype, std::function<Result(const T*, int64_t)> fold) {
+void reduce(Node& node, unsigned axes, aclDataType out_dtype,
+            std::function<Result(const T*, int64_t)> fold) {
   const Tensor& x = node.input(0);
   // A view with the reduced dimensions last, whose rows are what each result gathers.
   Tensor view = x;
@@ -23,8 +24,10 @@ void reduce(Node& node, unsigned axes, aclDataType out_dtype, std::function<Resu
   for (unsigned reduced : {0, 1}) {
     kept = view.rank();
     for (int i = 0; i < x.rank(); ++i) {
-      if ((axes >> i & 1) == reduced) view.shape.push_back(x.shape[i]), view.strides.push_back(x.strides[i]);
-      if (reduced && (!(axes >> i & 1) || node.integer("keepdims", 1))) shape.push_back(axes >> i & 1 ? 1 : x.shape[i]);
+      if ((axes >> i & 1) == reduced)
+        view.shape.push_back(x.shape[i]), view.strides.push_back(x.strides[i]);
+      if (reduced && (!(axes >> i & 1) || node.integer("keepdims", 1)))
+        shape.push_back(axes >> i & 1 ? 1 : x.shape[i]);
     }
   }
   node.run([=, &x, &y = node.output(0, shape, out_dtype)] {
@@ -55,7 +58,9 @@ template <class F>
 void reduce_listed_axes(Node& node, F fold) {
   const Tensor& x = node.input(0);
   const unsigned axes = listed_axes(node);
-  with_wide_type(x.dtype, [&](auto wide) { reduce<decltype(wide), decltype(wide)>(node, axes, x.dtype, fold); });
+  with_wide_type(x.dtype, [&](auto wide) {
+    reduce<decltype(wide), decltype(wide)>(node, axes, x.dtype, fold);
+  });
 }
 
 template <class T>
@@ -69,7 +74,8 @@ template <class T>
 T extreme(aclDataType dtype, bool greatest) {
   if constexpr (std::is_floating_point_v<T>) return greatest ? INFINITY : -INFINITY;
   if (dtype == ACL_BOOL) return greatest;
-  const bool is_signed = dtype == ACL_INT8 || dtype == ACL_INT16 || dtype == ACL_INT32 || dtype == ACL_INT64;
+  const bool is_signed =
+      dtype == ACL_INT8 || dtype == ACL_INT16 || dtype == ACL_INT32 || dtype == ACL_INT64;
   const uint64_t most = UINT64_MAX >> (64 - bits_of(dtype) + is_signed);
   return greatest ? most : is_signed ? ~most : 0;
 }
@@ -119,19 +125,20 @@ void running(Node& node, bool multiplies) {
 }  // namespace
 
 // `formula` is of `count` `values` of the wide type T.
-#define REDUCE(name, formula)                                                                     \
-  MODEL_OPERATOR(name) {                                                                          \
-    [[maybe_unused]] const aclDataType dtype = node.input(0).dtype;                               \
-    reduce_listed_axes(node, [=](const auto* values, int64_t count) {                             \
-      using T = std::decay_t<decltype(*values)>;                                                  \
-      return static_cast<T>(formula);                                                             \
-    });                                                                                           \
-  }                                                                                               \
+#define REDUCE(name, formula)                                         \
+  MODEL_OPERATOR(name) {                                              \
+    [[maybe_unused]] const aclDataType dtype = node.input(0).dtype;   \
+    reduce_listed_axes(node, [=](const auto* values, int64_t count) { \
+      using T = std::decay_t<decltype(*values)>;                      \
+      return static_cast<T>(formula);                                 \
+    });                                                               \
+  }                                                                   \
   static_assert(true)
 
 REDUCE(ReduceSum, fold_with<T>(sum_of, 0, values, count));
 REDUCE(ReduceProd, fold_with<T>(product_of, 1, values, count));
-REDUCE(ReduceMean, fold_with<T>(sum_of, 0, values, count) / static_cast<T>(std::is_integral_v<T> && count == 0 ? 1 : count));
+REDUCE(ReduceMean, fold_with<T>(sum_of, 0, values, count) /
+                       static_cast<T>(std::is_integral_v<T> && count == 0 ? 1 : count));
 REDUCE(ReduceMax, fold_with<T>(greater_of, extreme<T>(dtype, false), values, count));
 REDUCE(ReduceMin, fold_with<T>(lesser_of, extreme<T>(dtype, true), values, count));
 

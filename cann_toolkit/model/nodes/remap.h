@@ -11,7 +11,8 @@ using Sources = std::vector<std::vector<int64_t>>;
 // Sources that change nothing.
 Sources identity_sources(const Shape& shape);
 
-// Makes output 0 from input 0. The filler is the optional input `filler_index`, or else `otherwise`.
+// Makes output 0 from input 0. The filler is the optional input `filler_index`, or else
+// `otherwise`.
 void remap(Node& node, const Sources& sources, int filler_index, double otherwise);
 
 }  // namespace cann::model

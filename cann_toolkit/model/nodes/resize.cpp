@@ -24,7 +24,8 @@ struct ResizedAxis {
     if (mode == "asymmetric") return position / scale;
     if (mode == "tf_half_pixel_for_nn") return (position + 0.5) / scale;
     if (mode == "align_corners") return output > 1 ? position * (input - 1.0) / (output - 1) : 0;
-    require(mode == "tf_crop_and_resize", kInvalid, "the coordinate mode '", std::string(mode), "' is not supported");
+    require(mode == "tf_crop_and_resize", kInvalid, "the coordinate mode '", std::string(mode),
+            "' is not supported");
     const double fraction = output > 1 ? position / (output - 1.0) : 0.5;
     const double cropped = (roi_start + fraction * (roi_end - roi_start)) * (input - 1);
     return cropped >= 0 && cropped <= input - 1 ? cropped : NAN;
@@ -38,10 +39,14 @@ std::vector<ResizedAxis> resized_axes(Node& node) {
   const auto roi = crops ? all_elements<double>(node.read(1)) : std::vector<double>();
   std::vector<double> scales = all_elements<double>(node.read(2));
   const std::vector<int64_t> sizes = node.read_integers(3);
-  require((sizes.empty() ? scales.size() : sizes.size()) == dims.size() && (roi.empty() || roi.size() == 2 * dims.size()), kInvalid, "roi, scales or sizes does not match the axes");
-  const std::string_view policy = sizes.empty() ? "stretch" : node.text("keep_aspect_ratio_policy", "stretch");
+  require((sizes.empty() ? scales.size() : sizes.size()) == dims.size() &&
+              (roi.empty() || roi.size() == 2 * dims.size()),
+          kInvalid, "roi, scales or sizes does not match the axes");
+  const std::string_view policy =
+      sizes.empty() ? "stretch" : node.text("keep_aspect_ratio_policy", "stretch");
   scales.resize(dims.size());
-  for (size_t i = 0; i < sizes.size(); ++i) scales[i] = static_cast<double>(sizes[i]) / x.shape[dims[i]];
+  for (size_t i = 0; i < sizes.size(); ++i)
+    scales[i] = static_cast<double>(sizes[i]) / x.shape[dims[i]];
   if (policy != "stretch") {
     const auto [least, most] = std::minmax_element(scales.begin(), scales.end());
     scales.assign(dims.size(), double{policy == "not_larger" ? *least : *most});
@@ -51,7 +56,8 @@ std::vector<ResizedAxis> resized_axes(Node& node) {
     const int64_t input = x.shape[dims[i]];
     if (input == 0 && (sizes.empty() || sizes[i] == 0)) continue;
     // In float32, as the scale is, so that 10 * 0.7 is 7.
-    const double length = sizes.empty() ? static_cast<float>(scales[i]) * static_cast<float>(input) : scales[i] * input + 0.5;
+    const double length = sizes.empty() ? static_cast<float>(scales[i]) * static_cast<float>(input)
+                                        : scales[i] * input + 0.5;
     require(scales[i] > 0 && length < 1 << 26, kInvalid, "the scale ", scales[i], " is not valid");
     axes.push_back({dims[i], input, static_cast<int64_t>(length), scales[i]});
     if (!roi.empty()) axes.back().roi_start = roi[i], axes.back().roi_end = roi[dims.size() + i];
@@ -74,14 +80,18 @@ struct Tap {
 // None where the position is extrapolated.
 std::vector<Tap> taps_at(const Node& node, const ResizedAxis& axis, double source) {
   if (std::isnan(source)) return {};
-  const bool cubic = node.text("mode", "") == "cubic", excludes = node.integer("exclude_outside", 0);
-  const double a = node.number("cubic_coeff_a", -0.75), squeeze = node.integer("antialias", 0) ? std::min(axis.scale, 1.0) : 1;
+  const bool cubic = node.text("mode", "") == "cubic",
+             excludes = node.integer("exclude_outside", 0);
+  const double a = node.number("cubic_coeff_a", -0.75),
+               squeeze = node.integer("antialias", 0) ? std::min(axis.scale, 1.0) : 1;
   const double reach = (cubic ? 2 : 1) / squeeze;
   std::vector<Tap> taps;
   double total = 0;
   for (int64_t i = std::floor(source - reach) + 1; i < source + reach; ++i) {
     const double d = std::fabs(i - source) * squeeze;
-    const double weight = !cubic ? 1 - d : d <= 1 ? ((a + 2) * d - (a + 3)) * d * d + 1 : ((d - 5) * d + 8) * d * a - 4 * a;
+    const double weight = !cubic   ? 1 - d
+                          : d <= 1 ? ((a + 2) * d - (a + 3)) * d * d + 1
+                                   : ((d - 5) * d + 8) * d * a - 4 * a;
     if (excludes && (i < 0 || i >= axis.input)) continue;
     taps.push_back({std::clamp<int64_t>(i, 0, axis.input - 1), static_cast<float>(weight)});
     total += weight;
@@ -121,8 +131,10 @@ MODEL_OPERATOR(Resize) {
     for (const ResizedAxis& axis : axes) {
       sources[axis.dim].clear();
       for (int64_t i = 0; i < axis.output; ++i) {
-        const double source = nearest(node.text("nearest_mode", "round_prefer_floor"), axis.source(mode, i));
-        sources[axis.dim].push_back(std::isnan(source) ? -1 : std::clamp(source, 0.0, axis.input - 1.0));
+        const double source =
+            nearest(node.text("nearest_mode", "round_prefer_floor"), axis.source(mode, i));
+        sources[axis.dim].push_back(std::isnan(source) ? -1
+                                                       : std::clamp(source, 0.0, axis.input - 1.0));
       }
     }
     return remap(node, sources, 4, outside);
@@ -136,7 +148,8 @@ MODEL_OPERATOR(Resize) {
     Pass& pass = passes.emplace_back(Pass{{shape, axis.dim}, {}});
     shape[axis.dim] = axis.output;
     most = std::max<int64_t>(most, checked_bytes(shape, ACL_UINT8));
-    for (int64_t i = 0; i < axis.output; ++i) pass.taps.push_back(taps_at(node, axis, axis.source(mode, i)));
+    for (int64_t i = 0; i < axis.output; ++i)
+      pass.taps.push_back(taps_at(node, axis, axis.source(mode, i)));
   }
   node.run([=, &x, &y = node.output(0, shape, x.dtype)] {
     Scratch<float> from(most), to(most);

@@ -22,7 +22,9 @@ void same_bytes_as(Node& node, const Shape& shape, aclDataType dtype) {
 void reshape_to(Node& node, const Shape& shape) { same_bytes_as(node, shape, node.input(0).dtype); }
 
 void give_integers(Node& node, const Shape& values, const Shape& shape) {
-  node.run([values, &y = node.output(0, shape, ACL_INT64)] { std::copy(values.begin(), values.end(), data_of<int64_t>(y)); });
+  node.run([values, &y = node.output(0, shape, ACL_INT64)] {
+    std::copy(values.begin(), values.end(), data_of<int64_t>(y));
+  });
 }
 
 }  // namespace
@@ -39,7 +41,8 @@ MODEL_OPERATOR(Reshape) {
     if (shape[i] == 0 && i < x.rank()) shape[i] = x.shape[i];
   }
   const int open = std::find(shape.begin(), shape.end(), -1) - shape.begin();
-  if (open < shape.rank()) shape[open] = x.numel() / std::max<size_t>(checked_bytes(shape.with(open, 1), ACL_UINT8), 1);
+  if (open < shape.rank())
+    shape[open] = x.numel() / std::max<size_t>(checked_bytes(shape.with(open, 1), ACL_UINT8), 1);
   reshape_to(node, shape);
 }
 
@@ -74,7 +77,9 @@ MODEL_OPERATOR(Unsqueeze) {
 
 MODEL_OPERATOR(Shape) {
   const Shape& shape = node.input(0).shape;
-  const auto bound = [&](int64_t index) { return std::clamp<int64_t>(index < 0 ? index + shape.rank() : index, 0, shape.rank()); };
+  const auto bound = [&](int64_t index) {
+    return std::clamp<int64_t>(index < 0 ? index + shape.rank() : index, 0, shape.rank());
+  };
   const int start = bound(node.integer("start", 0)), end = bound(node.integer("end", shape.rank()));
   const Shape part = shape.before(std::max(start, end)).from(start);
   give_integers(node, part, {part.rank()});
@@ -84,7 +89,8 @@ MODEL_OPERATOR(Size) { give_integers(node, {node.input(0).numel()}, {}); }
 
 MODEL_OPERATOR(ConstantOfShape) {
   static const float zero = 0;
-  const Tensor value = node.tensor("value") ? node.tensor("value") : Tensor::over(&zero, ACL_FLOAT, {});
+  const Tensor value =
+      node.tensor("value") ? node.tensor("value") : Tensor::over(&zero, ACL_FLOAT, {});
   value.require_numel(1);
   const std::vector<int64_t> sizes = node.read_integers(0);
   const Tensor& y = node.output(0, Shape(sizes.data(), sizes.size()), value.dtype);
@@ -94,12 +100,17 @@ MODEL_OPERATOR(ConstantOfShape) {
 MODEL_OPERATOR(Range) {
   with_wide_type(node.input(0).dtype, [&](auto wide) {
     using T = decltype(wide);
-    const T start = scalar<T>(node.read(0)), limit = scalar<T>(node.read(1)), step = scalar<T>(node.read(2));
-    const long double steps = std::is_integral_v<T> ? (static_cast<long double>(limit) - start) / step : (limit - start) / (step != 0 ? step : 1);
+    const T start = scalar<T>(node.read(0)), limit = scalar<T>(node.read(1)),
+            step = scalar<T>(node.read(2));
+    const long double steps = std::is_integral_v<T>
+                                  ? (static_cast<long double>(limit) - start) / step
+                                  : (limit - start) / (step != 0 ? step : 1);
     require(step != 0 && steps < 0x1p40, kInvalid, "the range has no end");
-    const Tensor& y = node.output(0, {steps > 0 ? static_cast<int64_t>(std::ceil(steps)) : 0}, node.input(0).dtype);
+    const Tensor& y = node.output(0, {steps > 0 ? static_cast<int64_t>(std::ceil(steps)) : 0},
+                                  node.input(0).dtype);
     node.run([=, &y] {
-      for (int64_t i = 0; i < y.shape[0]; ++i) set_element(y, i, sum_of(start, product_of(static_cast<T>(i), step)));
+      for (int64_t i = 0; i < y.shape[0]; ++i)
+        set_element(y, i, sum_of(start, product_of(static_cast<T>(i), step)));
     });
   });
 }

@@ -8,13 +8,16 @@ namespace cann::model {
 namespace {
 
 void map_real(Node& node, double (*function)(double)) {
-  map_elements<double>(node, 1, node.input(0).dtype, [function](double x, double, double) { return function(x); });
+  map_elements<double>(node, 1, node.input(0).dtype,
+                       [function](double x, double, double) { return function(x); });
 }
 
 }  // namespace
 
-#define REAL(name, formula)                                           \
-  MODEL_OPERATOR(name) { map_real(node, [](double x) { return formula; }); } \
+#define REAL(name, formula)                           \
+  MODEL_OPERATOR(name) {                              \
+    map_real(node, [](double x) { return formula; }); \
+  }                                                   \
   static_assert(true)
 
 REAL(Acos, std::acos(x));
@@ -42,14 +45,14 @@ REAL(Sqrt, std::sqrt(x));
 REAL(Tan, std::tan(x));
 REAL(Tanh, std::tanh(x));
 
-#define UNARY(name, out_dtype, formula)                                                \
-  MODEL_OPERATOR(name) {                                                               \
-    const aclDataType dtype = node.input(0).dtype;                                     \
-    with_wide_type(dtype, [&](auto wide) {                                             \
-      using T = decltype(wide);                                                        \
-      map_elements<T>(node, 1, out_dtype, [](T x, T, T) -> T { return formula; });     \
-    });                                                                                \
-  }                                                                                    \
+#define UNARY(name, out_dtype, formula)                                            \
+  MODEL_OPERATOR(name) {                                                           \
+    const aclDataType dtype = node.input(0).dtype;                                 \
+    with_wide_type(dtype, [&](auto wide) {                                         \
+      using T = decltype(wide);                                                    \
+      map_elements<T>(node, 1, out_dtype, [](T x, T, T) -> T { return formula; }); \
+    });                                                                            \
+  }                                                                                \
   static_assert(true)
 
 UNARY(Abs, dtype, x > 0 ? x : difference_of(T{}, x));
@@ -61,12 +64,16 @@ UNARY(IsNaN, ACL_BOOL, x != x);
 UNARY(Not, ACL_BOOL, x == 0);
 
 MODEL_OPERATOR(BitwiseNot) {
-  map_elements<uint64_t>(node, 1, node.input(0).dtype, [](uint64_t x, uint64_t, uint64_t) { return ~x; });
+  map_elements<uint64_t>(node, 1, node.input(0).dtype,
+                         [](uint64_t x, uint64_t, uint64_t) { return ~x; });
 }
 
 MODEL_OPERATOR(IsInf) {
-  const bool positive = node.integer("detect_positive", 1), negative = node.integer("detect_negative", 1);
-  map_elements<double>(node, 1, ACL_BOOL, [=](double x, double, double) { return std::isinf(x) && (x > 0 ? positive : negative); });
+  const bool positive = node.integer("detect_positive", 1),
+             negative = node.integer("detect_negative", 1);
+  map_elements<double>(node, 1, ACL_BOOL, [=](double x, double, double) {
+    return std::isinf(x) && (x > 0 ? positive : negative);
+  });
 }
 
 }  // namespace cann::model

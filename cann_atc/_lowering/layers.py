@@ -1,0 +1,122 @@
+"""Layers that are a reduction, a pooling or a convolution with arithmetic round it."""
+
+from __future__ import annotations
+
+import math
+from typing import TYPE_CHECKING, Any
+
+from .._graph import Node, Value
+from . import Lowered, Unsupported, lowers
+
+if TYPE_CHECKING:
+    from .._builder import Builder
+
+
+def sizes_of(value: Value, first: int = 0) -> list[int]:
+    """The sizes from dimension `first` on, which the lowering must know."""
+    if value.shape is None or not all(isinstance(size, int) for size in value.shape[first:]):
+        raise Unsupported(f"open sizes in {value.name!r}")
+    return list(value.shape[first:])
+
+
+def _spatial_axes(x: Value) -> list[int]:
+    if x.shape is None:
+        raise Unsupported(f"the unknown rank of {x.name!r}")
+    return list(range(2, len(x.shape)))
+
+
+def _for_each_channel(b: Builder, vector: Value, x: Value) -> Value:
+    return b.op("Reshape", vector, [-1] + [1] * len(_spatial_axes(x)))
+
+
+def _power(b: Builder, x: Value, exponent: float) -> Value:
+    return b.op("Pow", x, b.constant(exponent, x.dtype))
+
+
+def _times(b: Builder, x: Value, factor: float) -> Value:
+    return b.op("Mul", x, b.constant(factor, x.dtype))
+
+
+@lowers("InstanceNormalization")
+def _instance_norm(b: Builder, node: Node) -> Lowered:
+    x, scale, bias = node.inputs
+    rows = b.op("Reshape", x, [0, 0, -1])
+    epsilon = node.attributes.get("epsilon", 1e-5)
+    normal = b.op("LayerNormalization", rows, b.constant([1], x.dtype), epsilon=epsilon)
+    scaled = b.op("Mul", b.op("Reshape", normal, b.op("Shape", x)), _for_each_channel(b, scale, x))
+    return b.op("Add", scaled, _for_each_channel(b, bias, x))
+
+
+@lowers("LpNormalization")
+def _lp_normalization(b: Builder, node: Node) -> Lowered:
+    x, axis = node.inputs[0], node.attributes.get("axis", -1)
+    norm = b.op("ReduceL1" if node.attributes.get("p") == 1 else "ReduceL2", x, [axis])
+    zero = b.constant(0, x.dtype)
+    return b.op("Where", b.op("Equal", norm, zero), zero, b.op("Div", x, norm))
+
+
+@lowers("GlobalLpPool")
+def _global_lp_pool(b: Builder, node: Node) -> Lowered:
+    x, p = node.inputs[0], node.attributes.get("p", 2)
+    return _power(b, b.op("ReduceSum", _power(b, b.op("Abs", x), p), _spatial_axes(x)), 1 / p)
+
+
+@lowers("LpPool")
+def _lp_pool(b: Builder, node: Node) -> Lowered:
+    window = dict(node.attributes)
+    p = window.pop("p", 2)
+    if window.get("ceil_mode"):
+        raise Unsupported("ceil_mode")
+    powers = _power(b, b.op("Abs", node.inputs[0]), p)
+    mean = b.op("AveragePool", powers, count_include_pad=1, **window)
+    return _power(b, _times(b, mean, math.prod(window["kernel_shape"])), 1 / p)
+
+
+@lowers("LRN")
+def _lrn(b: Builder, node: Node) -> Lowered:
+    x, size, get = node.inputs[0], node.attributes["size"], node.attributes.get
+    squares = b.op("Unsqueeze", b.op("Reshape", b.op("Mul", x, x), [0, 0, -1]), [1])
+    pads = [(size - 1) // 2, 0, size // 2, 0]
+    mean = b.op("AveragePool", squares, kernel_shape=[size, 1], pads=pads, count_include_pad=1)
+    scaled = _times(b, b.op("Reshape", mean, b.op("Shape", x)), get("alpha", 1e-4))
+    base = b.op("Add", scaled, b.constant(get("bias", 1.0), x.dtype))
+    return b.op("Div", x, _power(b, base, get("beta", 0.75)))
+
+
+def _cut_from_full_result(attributes: dict[str, Any], sizes: list[int], full: list[int]) -> list[int]:
+    """What ConvTranspose takes off each end of each dimension."""
+    auto_pad, rank = attributes.get("auto_pad", "NOTSET"), len(sizes)
+    wanted = attributes.get("output_shape")
+    if not wanted and auto_pad.startswith("SAME"):
+        wanted = [size * stride for size, stride in zip(sizes, attributes.get("strides", [1] * rank))]
+    if not wanted:
+        return attributes.get("pads", [0] * 2 * rank)
+    totals = [whole - part for whole, part in zip(full, wanted[-rank:])]
+    before = [max(total + (auto_pad != "SAME_UPPER"), 0) // 2 for total in totals]
+    return before + [total - first for total, first in zip(totals, before)]
+
+
+@lowers("ConvTranspose")
+def _conv_transpose(b: Builder, node: Node) -> Lowered:
+    """A convolution with the mirrored filters, over the input spread out with zeros."""
+    x, w, bias = node.padded_inputs(3)
+    sizes, (channels, per_group, *kernel), get = sizes_of(x, 2), sizes_of(w), node.attributes.get
+    rank, groups = len(sizes), get("group", 1)
+    strides, dilations = get("strides", [1] * rank), get("dilations", [1] * rank)
+    reach = [(size - 1) * dilation for size, dilation in zip(kernel, dilations)]
+    extra = get("output_padding", [0] * rank)
+    full = [(n - 1) * s + r + 1 + e for n, s, r, e in zip(sizes, strides, reach, extra)]
+    cut = _cut_from_full_result(node.attributes, sizes, full)
+
+    gaps = list(range(3, 2 + 2 * rank, 2))
+    spread = b.op("Pad", b.op("Unsqueeze", x, gaps), [0] * rank + [s - 1 for s in strides], None, gaps)
+    spread = b.op("Reshape", spread, [0, 0] + [size * stride for size, stride in zip(sizes, strides)])
+    before = [r - c for r, c in zip(reach, cut)]
+    after = [r - c + e - (s - 1) for r, c, e, s in zip(reach, cut[rank:], extra, strides)]
+    padded = b.op("Pad", spread, before + after, None, _spatial_axes(x))
+
+    grouped = b.op("Reshape", w, [groups, channels // groups, per_group, -1])
+    mirrored = b.op("Gather", grouped, list(range(math.prod(kernel)))[::-1], axis=3)
+    swapped = b.op("Transpose", mirrored, perm=[0, 2, 1, 3])
+    filters = b.op("Reshape", swapped, [groups * per_group, channels // groups, *kernel])
+    return b.op("Conv", padded, filters, bias, group=groups, dilations=dilations)

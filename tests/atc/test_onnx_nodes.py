@@ -1,0 +1,73 @@
+"""ONNX's own node tests: each passes or is refused by name, and none gives a wrong answer.
+
+`python -m tests.atc.test_onnx_nodes [WORD ...]` lists the outcomes.
+"""
+
+import collections
+import sys
+import warnings
+
+import numpy as np
+import pytest
+
+onnx = pytest.importorskip("onnx")
+
+from onnx.backend.test.loader import load_model_tests  # noqa: E402
+
+import cann_atc  # noqa: E402
+from cann_atc import backend  # noqa: E402
+
+
+def node_tests():
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        return load_model_tests(kind="node")
+
+
+def as_array(value):
+    is_proto = isinstance(value, onnx.TensorProto)
+    return onnx.numpy_helper.to_array(value) if is_proto else np.asarray(value)
+
+
+def compare(case, got, want):
+    assert len(got) == len(want)
+    for ours, expected in zip(got, map(as_array, want)):
+        assert (ours.shape, ours.dtype) == (expected.shape, expected.dtype)
+        if expected.dtype.kind in "iub":
+            np.testing.assert_array_equal(ours, expected)
+            continue
+        # The expected values were rounded to 16 bits after every step, and ours after fewer.
+        rtol = max(case.rtol, {"bfloat16": 2.0**-6}.get(expected.dtype.name, 0))
+        np.testing.assert_allclose(ours.astype(float), expected.astype(float), rtol, case.atol)
+
+
+def outcome(case):
+    try:
+        model = backend.prepare(case.model)
+        for inputs, outputs in case.data_sets:
+            compare(case, model.run([as_array(value) for value in inputs]), outputs)
+    except cann_atc.UnsupportedError as error:
+        return "refused", str(error)
+    except Exception as error:
+        return "wrong", f"{type(error).__name__}: {error}"
+    return "passed", ""
+
+
+def passed_among(cases):
+    outcomes = {case.name: outcome(case) for case in cases}
+    assert {name: why for name, (kind, why) in outcomes.items() if kind == "wrong"} == {}
+    return sum(kind == "passed" for kind, _ in outcomes.values())
+
+
+def test_every_node_test_passes_or_is_refused():
+    assert passed_among(node_tests()) >= 1200
+
+
+if __name__ == "__main__":
+    counts = collections.Counter()
+    for case in node_tests():
+        if not sys.argv[1:] or any(word in case.name for word in sys.argv[1:]):
+            kind, why = outcome(case)
+            counts[kind] += 1
+            print(kind, case.name, " ".join(why.split())[:300], flush=True)
+    print(dict(counts))
