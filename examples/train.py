@@ -33,7 +33,7 @@ def command_line() -> argparse.ArgumentParser:
     parser.add_argument("--text", type=Path, help="a UTF-8 file to train on")
     parser.add_argument("--device", default="npu", help="default: npu")
     parser.add_argument("--no-patch", action="store_true", help="do not use the fused operators")
-    parser.add_argument("--steps", type=positive, help="default: 200, or 10 with --model")
+    parser.add_argument("--steps", type=positive, help="default: 150, or 10 with --model")
     parser.add_argument("--batch", type=positive, help="default: 8, or 1 with --model")
     parser.add_argument("--length", type=positive, default=128, help="of a sequence (default: 128)")
     parser.add_argument("--lr", type=float, help="default: 3e-3, or 2e-5 with --model")
@@ -77,7 +77,7 @@ def train(model: Any, tokens: torch.Tensor, steps: int, batch: int, length: int,
 def main() -> None:
     parser = command_line()
     options = parser.parse_args()
-    steps, batch, lr = (10, 1, 2e-5) if options.model else (200, 8, 3e-3)
+    steps, batch, lr = (10, 1, 2e-5) if options.model else (150, 8, 3e-3)
     torch.manual_seed(options.seed)
     try:
         text = options.text.read_text("utf-8") if options.text else "\n".join(topics.values())

@@ -6,6 +6,8 @@ It also runs as one process, with the same losses. Run it again with more --step
 number of ranks. The model predicts the next byte of Python's language reference from the last few.
 """
 
+# torch_npu and torch.npu get their names at run time.
+# mypy: disable-error-code="attr-defined"
 from __future__ import annotations
 
 import argparse

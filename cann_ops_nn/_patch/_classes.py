@@ -36,7 +36,8 @@ def obstacle(module: nn.Module) -> str | None:
 
 
 def patch(module: nn.Module, make_forward: MakeForward) -> None:
-    module.__class__ = _subclass(type(module), make_forward)
+    base: Any = type(module)
+    module.__class__ = _subclass(base, make_forward)
     for name in "_old_forward", "forward":
         if name in vars(module):
             setattr(module, name, type(module).forward.__get__(module))

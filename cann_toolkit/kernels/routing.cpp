@@ -6,6 +6,7 @@
 namespace cann::CANN_ISA {
 
 void combine_rows(const CombineArgs& args) {
+  if (args.tokens.columns() == 0) return;
   const Routing& routing = args.routing;
   const int64_t top_k = routing.top_k, work = args.tokens.columns() * (top_k + 1) / 2;
   with_float_type(args.tokens.dtype(), [&](auto type) {

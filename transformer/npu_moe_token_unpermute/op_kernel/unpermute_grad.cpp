@@ -57,6 +57,8 @@ void slot_grads(const UnpermuteGradArgs& args, const SlotLists& lists, int64_t b
 }  // namespace
 
 void unpermute_grad(const UnpermuteGradArgs& args) {
+  if (args.grad_tokens.columns() == 0)
+    return args.grad_probs.fill_rows(0, args.grad_probs.rows(), 0);
   const SlotLists lists(args.routing, args.workspace);
   with_float_type(args.grad_tokens.dtype(), [&](auto type) {
     parallel_rows(
