@@ -37,6 +37,7 @@ def run(install: str | None) -> None:
 
 def _exports(home: Path) -> str:
     values = {
+        "ASCEND_HOME": home,
         "ASCEND_HOME_PATH": home,
         "ASCEND_TOOLKIT_HOME": home,
         "ASCEND_OPP_PATH": home / "opp",
@@ -58,6 +59,8 @@ def _install(home: Path, prefix: Path) -> Path:
     for name, target in zip(_LINKS, (home / "include", home / "lib64", Path("../../opp"))):
         (latest / name).unlink(missing_ok=True)
         (latest / name).symlink_to(target)
+    (prefix / "opp/built-in").unlink(missing_ok=True)
+    (prefix / "opp/built-in").symlink_to(home / "opp/built-in")
     draft = script.with_name(".set_env.sh")
     draft.write_bytes(_MARK + os.fsencode(_exports(latest)))
     return draft.replace(script)
@@ -68,10 +71,16 @@ def _not_ours(prefix: Path) -> list[Path]:
     toolkit = prefix / "ascend-toolkit"
     script, latest = toolkit / "set_env.sh", toolkit / "latest"
     found = [path for sign in _SIGNS_OF_CANN for path in prefix.glob(sign)]
-    found += [path for path in prefix.glob("opp/*") if path.name != "vendors"]
+    found += [path for path in prefix.glob("opp/*") if not _is_ours_in_opp(path, script)]
     found += [path for path in toolkit.glob("[!.]*") if path not in (script, latest)]
     found += [path for path in (toolkit, script, latest) if path.is_symlink()]
     found += [path for path in latest.glob("*") if path.name not in _LINKS or not path.is_symlink()]
     if script.exists() and not script.read_bytes().startswith(_MARK):
         found.append(script)
     return found
+
+
+def _is_ours_in_opp(path: Path, script: Path) -> bool:
+    return path.name == "vendors" or (
+        path.name == "built-in" and path.is_symlink() and script.exists()
+    )

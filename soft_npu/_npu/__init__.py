@@ -4,7 +4,8 @@ import importlib as _importlib
 import typing as _typing
 
 from .._missing import missing_attribute as _missing_attribute
-from . import _options, _tensor_types, amp, memory, random, streams, utils
+from . import _op_impl, _options, _tensor_types, amp, memory, random, streams, utils
+from ._op_impl import *  # noqa: F403
 from ._options import *  # noqa: F403
 from ._tensor_types import *  # noqa: F403
 from .amp import *  # noqa: F403
@@ -15,7 +16,7 @@ from .utils import *  # noqa: F403
 
 __all__ = [
     name
-    for part in (_options, _tensor_types, amp, memory, random, streams, utils)
+    for part in (_op_impl, _options, _tensor_types, amp, memory, random, streams, utils)
     for name in part.__all__
 ]
 

@@ -2,9 +2,9 @@
 
 import sys as _sys
 
-from ._stand_in import hand_over as _hand_over
+from _cann_hand_over import hand_over as _hand_over
 
-if not _hand_over():
+if not _hand_over(__name__):
     _SOFTWARE = True
 
     from ._stand_in import populate as _populate

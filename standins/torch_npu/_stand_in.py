@@ -4,41 +4,14 @@ from __future__ import annotations
 
 import functools
 import importlib
-import importlib.util
 import os
 import sys
 import warnings
-from collections.abc import Iterator
-from importlib.machinery import ModuleSpec, PathFinder
-from pathlib import Path
 from types import ModuleType
 from typing import Any
 
 _NAME = "torch_npu"
 _SUBMODULES = ("_C", "contrib", "distributed", "optim", "profiler", "testing", "utils")
-
-
-def hand_over() -> bool:
-    """Imports a real torch_npu in place of this one, if any is installed."""
-    for spec in _candidates():
-        if spec and spec.loader and spec.origin and not _is_stand_in(spec.origin):
-            del sys.modules[__name__]
-            sys.modules[_NAME] = module = importlib.util.module_from_spec(spec)
-            spec.loader.exec_module(module)
-            return True
-    return False
-
-
-def _candidates() -> Iterator[ModuleSpec | None]:
-    for finder in sys.meta_path:
-        if finder is PathFinder:  # It would stop at the first hit, which is this package.
-            yield from (PathFinder.find_spec(_NAME, [folder]) for folder in sys.path)
-        elif hasattr(finder, "find_spec"):
-            yield finder.find_spec(_NAME, None)
-
-
-def _is_stand_in(origin: str) -> bool:
-    return Path(origin).with_name(Path(__file__).name).exists()
 
 
 def populate(package: ModuleType) -> None:
@@ -60,6 +33,7 @@ def populate(package: ModuleType) -> None:
     )
     if soft_npu._unavailable_reason() is None:
         _register_operators()
+        importlib.import_module(f"{_NAME}._jit").install()
         if os.environ.get("TORCH_TRANSFER_TO_NPU") == "1":
             importlib.import_module(f"{_NAME}.contrib.transfer_to_npu")
 
