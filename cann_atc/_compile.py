@@ -37,6 +37,7 @@ from ._switches import fusion_switches
 from ._write import Writer
 
 _NCHW, _NHWC, _ND, _NCDHW = 0, 1, 2, 30
+_WORTH_COLLECTING = 8 << 20  # Bytes. A collection takes long in a process that has torch.
 
 
 def compile(model: _load.Source, output: str | os.PathLike[str], **flags: Any) -> Path:
@@ -57,7 +58,8 @@ def compile_to(model: _load.Source, path: Path, options: Options, command: str =
     """Returns a summary."""
     with replacing(path) as draft:
         summary = _Compilation(model, path, options).write(draft, command)
-        gc.collect()  # The source's weights go before the executor reads its own.
+        if draft.stat().st_size > _WORTH_COLLECTING:
+            gc.collect()  # The source's weights go before the executor reads its own.
         _try(draft)
     return summary
 

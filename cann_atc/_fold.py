@@ -98,7 +98,7 @@ def _gather_nd(node: Node, x: np.ndarray, indices: np.ndarray) -> Any:
 
 
 def _gather_elements(node: Node, x: np.ndarray, indices: np.ndarray) -> Any:
-    index = list(np.indices(indices.shape, sparse=True))
+    index: list[Any] = list(np.indices(indices.shape, sparse=True))
     index[node.attributes.get("axis", 0)] = indices
     return x[tuple(index)]
 

@@ -50,6 +50,8 @@ def read(source: Source, data_dir: str | os.PathLike[str] | None = None) -> ir.M
         model = ir.serde.deserialize_model(proto)
     except Exception as error:
         raise AtcError(BAD_MODEL, f"{name} is not valid ONNX: {_root_cause(error)}") from error
+    if any(isinstance(text, bytes) for text in _names(model)):  # As protobuf gives bad UTF-8.
+        raise AtcError(BAD_MODEL, f"{name} is damaged: a name in it is not UTF-8")
     for tensor in tensors(model):
         if isinstance(tensor, ir.ExternalTensor):
             tensor.base_dir = os.path.abspath(data_dir or folder)
@@ -72,6 +74,23 @@ def read_proto(source: str | os.PathLike[str]) -> onnx.ModelProto:
     except OSError as error:
         raise AtcError(BAD_MODEL, f"cannot read {path}: {error.strerror or error}") from error
     return proto
+
+
+def _names(model: ir.Model) -> Iterator[object]:
+    yield from model.opset_imports
+    for graph in _all_graphs(model):
+        yield graph.name
+        for value in (*graph.inputs, *graph.initializers.values(), *graph.outputs):
+            yield value.name
+            yield from (getattr(dim, "value", dim) for dim in value.shape or ())
+        for node in graph:
+            yield from (node.name, node.op_type, node.domain, *node.attributes)
+            yield from (value.name for value in (*node.inputs, *node.outputs) if value is not None)
+
+
+def _all_graphs(model: ir.Model) -> Iterator[ir.Graph]:
+    for root in (model.graph, *(function.graph for function in model.functions.values())):
+        yield from graphs(root)
 
 
 def _what_it_is(start: bytes, error: DecodeError) -> str:
@@ -121,15 +140,14 @@ def graphs(graph: ir.Graph) -> Iterator[ir.Graph]:
 
 def tensors(model: ir.Model) -> Iterator[ir.TensorProtocol]:
     """Every initializer and tensor attribute."""
-    for root in (model.graph, *(function.graph for function in model.functions.values())):
-        for graph in graphs(root):
-            for value in graph.initializers.values():
-                if value.const_value is not None:
-                    yield value.const_value
-            for node in graph:
-                for attribute in node.attributes.values():
-                    if attribute.type == ir.AttributeType.TENSOR and not attribute.is_ref():
-                        yield attribute.value
+    for graph in _all_graphs(model):
+        for value in graph.initializers.values():
+            if value.const_value is not None:
+                yield value.const_value
+        for node in graph:
+            for attribute in node.attributes.values():
+                if attribute.type == ir.AttributeType.TENSOR and not attribute.is_ref():
+                    yield attribute.value
 
 
 def check_side_data(model: ir.Model, path: str | os.PathLike[str] | None = None) -> None:

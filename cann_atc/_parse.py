@@ -81,6 +81,10 @@ class _Parser:
         for value in graph.inputs:
             self._values.setdefault(value, _declared(value))
         nodes = [parsed for node in graph for parsed in self._node(node)]
+        for source, output in zip(graph.outputs, self._find(graph.outputs)):
+            if output.producer and isinstance(source.type, ir.TensorType):  # Only for a dump.
+                declared = _declared(source)
+                output.dtype, output.shape = declared.dtype, declared.shape
         return Graph(self._find(graph.inputs), self._find(graph.outputs), nodes)
 
     def _find(self, values: Sequence[ir.Value | None]) -> list[Any]:

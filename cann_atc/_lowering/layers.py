@@ -83,12 +83,16 @@ def _lrn(b: Builder, node: Node) -> Lowered:
     return b.op("Div", x, _power(b, base, get("beta", 0.75)))
 
 
-def _cut_from_full_result(attributes: dict[str, Any], sizes: list[int], full: list[int]) -> list[int]:
+def _cut_from_full_result(
+    attributes: dict[str, Any], sizes: list[int], full: list[int]
+) -> list[int]:
     """What ConvTranspose takes off each end of each dimension."""
     auto_pad, rank = attributes.get("auto_pad", "NOTSET"), len(sizes)
     wanted = attributes.get("output_shape")
     if not wanted and auto_pad.startswith("SAME"):
-        wanted = [size * stride for size, stride in zip(sizes, attributes.get("strides", [1] * rank))]
+        wanted = [
+            size * stride for size, stride in zip(sizes, attributes.get("strides", [1] * rank))
+        ]
     if not wanted:
         return attributes.get("pads", [0] * 2 * rank)
     totals = [whole - part for whole, part in zip(full, wanted[-rank:])]
@@ -109,8 +113,12 @@ def _conv_transpose(b: Builder, node: Node) -> Lowered:
     cut = _cut_from_full_result(node.attributes, sizes, full)
 
     gaps = list(range(3, 2 + 2 * rank, 2))
-    spread = b.op("Pad", b.op("Unsqueeze", x, gaps), [0] * rank + [s - 1 for s in strides], None, gaps)
-    spread = b.op("Reshape", spread, [0, 0] + [size * stride for size, stride in zip(sizes, strides)])
+    spread = b.op(
+        "Pad", b.op("Unsqueeze", x, gaps), [0] * rank + [s - 1 for s in strides], None, gaps
+    )
+    spread = b.op(
+        "Reshape", spread, [0, 0] + [size * stride for size, stride in zip(sizes, strides)]
+    )
     before = [r - c for r, c in zip(reach, cut)]
     after = [r - c + e - (s - 1) for r, c, e, s in zip(reach, cut[rank:], extra, strides)]
     padded = b.op("Pad", spread, before + after, None, _spatial_axes(x))
