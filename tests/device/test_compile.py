@@ -4,7 +4,6 @@ import pytest
 import torch
 import torch.nn.functional as F
 from torch import nn
-from torch._dynamo.testing import CompileCounterWithBackend
 
 import cann_ops_nn
 
@@ -29,15 +28,20 @@ class Block(nn.Module):
 @torch._dynamo.config.patch(error_on_recompile=True)
 def test_three_batch_sizes_make_one_graph_forward_and_backward():
     eager = Block().to("npu:1")
-    model, counter = copy.deepcopy(eager), CompileCounterWithBackend("inductor")
-    compiled = torch.compile(model, backend=counter, fullgraph=True, dynamic=True)
+    graphs = []
+
+    def inductor(graph, inputs):
+        graphs.append(graph.code)
+        return torch._dynamo.lookup_backend("inductor")(graph, inputs)
+
+    compiled = torch.compile(copy.deepcopy(eager), backend=inductor, fullgraph=True, dynamic=True)
     for batch in (3, 5, 12):
         x, results = torch.randn(batch, 8, device="npu:1"), []
         for module in (compiled, eager):
             y = module(x)
             results.append([y, *torch.autograd.grad(y.square().sum(), list(module.parameters()))])
         torch.testing.assert_close(*results)
-    assert "swiglu_group" in counter.graphs[0].code
+    assert "swiglu_group" in graphs[-1]
 
 
 def test_dropout_and_mutation_under_the_default_backend():
@@ -66,7 +70,12 @@ def test_indices_are_logical_in_a_transposed_tensor():
         lambda x: x.cpu().npu() + x.is_npu,
         lambda x: x + torch.npu.is_available() + torch.npu.device_count(),
         lambda x: x + torch.npu.get_device_name().startswith("Ascend950"),
-        lambda x: x + torch.ones(2, device=f"npu:{torch.npu.current_device()}"),
+        pytest.param(
+            lambda x: x + torch.ones(2, device=f"npu:{torch.npu.current_device()}"),
+            marks=pytest.mark.skipif(
+                torch.__version__ < "2.7", reason="dynamo cannot trace torch.accelerator yet"
+            ),
+        ),
         lambda x: torch.npu.synchronize() or x + 1,
         torch.autocast("npu", dtype=torch.bfloat16)(lambda x: x @ x),
         torch.npu.amp.autocast()(lambda x: x @ x),

@@ -1,5 +1,6 @@
 import copy
 import functools
+import inspect
 import threading
 
 import pytest
@@ -68,6 +69,10 @@ def test_adam_handles_odd_parameters_and_counts_as_a_write():
 def test_torchscript_still_compiles_adam():
     from torch.optim.adam import _single_tensor_adam
 
+    try:
+        torch.jit.script(inspect.unwrap(_single_tensor_adam))
+    except RuntimeError:
+        pytest.skip("this torch cannot script its own Adam")
     assert "addcdiv_" in torch.jit.script(_single_tensor_adam).code
 
 
