@@ -33,7 +33,8 @@ _CARRIERS = {1: torch.uint8, 2: torch.float16, 4: torch.float32, 8: torch.float6
 _NATIVE = {*_CARRIERS.values(), torch.bfloat16, torch.int8, torch.int32, torch.int64}
 # Where csrc/fallback.cpp serves these operators. Its host views have no Python object, so gloo's
 # threads free them without the GIL, for which they could deadlock with the group's destructor.
-_FALLBACK = torch.DispatchKeySet(torch._C._parse_dispatch_key("QuantizedPrivateUse1"))
+_SPARE_KEY: Any = torch._C._parse_dispatch_key("QuantizedPrivateUse1")
+_FALLBACK = torch.DispatchKeySet(_SPARE_KEY)
 
 
 def _on_device(results: Any) -> Any:
@@ -43,8 +44,8 @@ def _on_device(results: Any) -> Any:
 def _finished(outputs: list[Tensor]) -> Any:
     future: Any = torch.futures.Future()
     future.set_result(outputs)
-    work: Any = torch._C._distributed_c10d._create_work_from_future(future)
-    return work.boxed()
+    c10d: Any = torch._C._distributed_c10d
+    return c10d._create_work_from_future(future).boxed()
 
 
 @functools.cache
