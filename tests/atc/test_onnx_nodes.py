@@ -14,8 +14,8 @@ onnx = pytest.importorskip("onnx")
 
 from onnx.backend.test.loader import load_model_tests  # noqa: E402
 
-import cann_atc  # noqa: E402
-from cann_atc import backend  # noqa: E402
+
+from cann_atc import AtcError, backend  # noqa: E402
 
 
 def node_tests():
@@ -46,8 +46,8 @@ def outcome(case):
         model = backend.prepare(case.model)
         for inputs, outputs in case.data_sets:
             compare(case, model.run([as_array(value) for value in inputs]), outputs)
-    except cann_atc.UnsupportedError as error:
-        return "refused", str(error)
+    except AtcError as error:
+        return "refused" if error.code in ("E13010", "EZ3003") else "wrong", str(error)
     except Exception as error:
         return "wrong", f"{type(error).__name__}: {error}"
     return "passed", ""
@@ -59,8 +59,14 @@ def passed_among(cases):
     return sum(kind == "passed" for kind, _ in outcomes.values())
 
 
+@pytest.mark.full
 def test_every_node_test_passes_or_is_refused():
     assert passed_among(node_tests()) >= 1200
+
+
+def test_a_case_of_each_operator_passes_or_is_refused():
+    single = (case for case in node_tests() if len(case.model.graph.node) == 1)
+    assert passed_among({case.model.graph.node[0].op_type: case for case in single}.values()) >= 150
 
 
 if __name__ == "__main__":
