@@ -8,18 +8,29 @@ from ._graph import Graph, Node
 from ._log import Log
 
 _TILE = 16
+_LARGE = 1 << 18  # Multiplications from which Cube wins: see benchmarks/units.py.
 _ALWAYS_CUBE = ("Convolution", "QuantMatMul", "MultiHeadAttention")
 
 
 def select(graph: Graph, log: Log) -> None:
     for node in graph.walk():
-        detail = ""
+        detail = reason = ""
         if node.op == "MatMul":
             m, n, k = sizes = _sizes(node)
-            fills_tiles = all(size is None or size >= _TILE for size in sizes)
-            node.attributes["unit"] = "cube" if fills_tiles and (k or 0) % _TILE == 0 else "vector"
+            node.attributes["unit"], reason = _choose(sizes, node.inputs[1].constant is not None)
             detail = f", M={m} N={n} K={k}".replace("None", "?")
-        log.info(f"[GE] Select: {node.name} ({node.type}{detail}) runs on {unit_of(node).title()}")
+        unit = unit_of(node).title()
+        log.info(f"[GE] Select: {node.name} ({node.type}{detail}) runs on {unit}{reason}")
+
+
+def _choose(sizes: list[int | None], has_weights: bool) -> tuple[str, str]:
+    m, n, k = (_TILE if size is None else size for size in sizes)
+    if min(m, n, k) >= _TILE and k % _TILE == 0:
+        return "cube", ""
+    # Weights are packed once, at load. Anything else needs rows enough to repay its packing.
+    if m * n * k >= _LARGE and (has_weights or m >= _TILE):
+        return "cube", ", which is faster at this size even with part tiles"
+    return "vector", ""
 
 
 def unit_of(node: Node) -> str:
@@ -27,7 +38,7 @@ def unit_of(node: Node) -> str:
 
 
 def _sizes(node: Node) -> list[int | None]:
-    """M, N and K. One that is not known before the model runs is None, and counts as large."""
+    """M, N and K. One that is not known before the model runs is None, and counts as a tile."""
     a, b = (("", "") if value.shape is None else value.shape for value in node.inputs[:2])
     k, n = (b[-1], 1) if len(b) == 1 else b[-2:]
     if node.attributes.get("transpose_b"):

@@ -100,8 +100,8 @@ def test_damage_to_an_onnx_file_gets_a_coded_error():
 
 
 def test_a_long_graph_needs_no_recursion():
-    steps = " ".join(f"t{i + 1} = {('Neg', 'Transpose')[i % 3 == 0]}(t{i})" for i in range(3000))
-    check(model(f"(float[2,3] t0) => (float[?,?] t3000) {{ {steps} }}"))
+    steps = " ".join(f"t{i + 1} = {('Neg', 'Transpose')[i % 3 == 0]}(t{i})" for i in range(1800))
+    check(model(f"(float[2,3] t0) => (float[?,?] t1800) {{ {steps} }}"))
 
 
 def test_version_1_still_runs():

@@ -163,7 +163,7 @@ def random_graph(seed):
         *("Conv<pads = [1, 1, 1, 1]>({0}, w)", "Conv<pads = [1, 1, 1, 1]>({0}, w, row)") * 2,
         *("MatMul({0}, matrix)", "Softmax<axis = 1>({0})", "Sub(half, {0})", "Reshape({0}, same)"),
         *("Transpose<perm = [0, 3, 1, 2]>({0})", "Transpose<perm = [0, 2, 1, 3]>({0})"),
-        "LayerNormalization({0}, row)",
+        "LayerNormalization({0}, row, row)",
         "AveragePool<kernel_shape = [3, 3], pads = [1, 1, 1, 1]>({0})",
     ]
     names, lines = ["x"], []
@@ -251,7 +251,13 @@ def test_functions_and_subgraphs():
 
 @pytest.mark.parametrize(
     ("m", "n", "k", "unit"),
-    [(16, 16, 16, "cube"), (15, 16, 16, "vector"), (16, 15, 32, "vector"), (32, 32, 24, "vector")],
+    [
+        (16, 16, 16, "cube"),
+        (15, 16, 16, "vector"),
+        (16, 15, 32, "vector"),
+        (32, 32, 24, "vector"),
+        (64, 64, 72, "cube"),
+    ],
 )
 def test_selection(m, n, k, unit, capsys):
     check(

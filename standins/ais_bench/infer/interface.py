@@ -82,7 +82,7 @@ class InferSession:
         """The feeds' shapes choose the gear. `custom_sizes` has no effect."""
         modes = _MODES[self._model._gear_kind]
         if mode not in modes:
-            raise ValueError(f"mode is {mode!r}, but this model runs with {modes[0]!r}")
+            raise ValueError(f"mode is {mode!r}, but this model takes one of {modes}")
         arrays = [np.asarray(feed.detach() if hasattr(feed, "detach") else feed) for feed in feeds]
         for index, (array, port) in enumerate(zip(arrays, self._inputs)):
             if -1 not in port.shape and array.size == math.prod(port.shape):
