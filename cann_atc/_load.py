@@ -14,6 +14,7 @@ import onnx_ir as ir
 from google.protobuf.message import DecodeError
 from onnx_ir.passes.common import InlinePass
 
+from . import _wire
 from ._errors import BAD_MODEL, AtcError
 
 Source = Union[str, "os.PathLike[str]", onnx.ModelProto]
@@ -59,7 +60,7 @@ def read(source: Source, data_dir: str | os.PathLike[str] | None = None) -> ir.M
 
 
 def read_proto(source: str | os.PathLike[str]) -> onnx.ModelProto:
-    path, proto = Path(source), onnx.ModelProto()
+    path = Path(source)
     try:
         if path.exists() and not path.is_file():
             raise OSError("it is not a regular file")
@@ -67,13 +68,11 @@ def read_proto(source: str | os.PathLike[str]) -> onnx.ModelProto:
             raise OSError("it is empty")
         with path.open("rb") as file, mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ) as data:
             try:
-                with memoryview(data) as view:
-                    proto.ParseFromString(view)
+                return _wire.parse(data)
             except DecodeError as error:
                 raise AtcError(BAD_MODEL, f"{path} {_what_it_is(data[:64], error)}") from None
     except OSError as error:
         raise AtcError(BAD_MODEL, f"cannot read {path}: {error.strerror or error}") from error
-    return proto
 
 
 def _names(model: ir.Model) -> Iterator[object]:

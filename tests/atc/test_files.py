@@ -8,7 +8,7 @@ import onnx
 import pytest
 
 import cann_atc
-from cann_atc import _om
+from cann_atc import _load, _om
 from tests.atc._onnx import assert_close, check, classifier, model, normal, reference
 
 FIXTURE = Path(__file__).with_name("version_1.om")
@@ -67,6 +67,15 @@ def test_side_data_outside_the_folder(with_side_data, location):
         tensor.external_data[0].value = location.format(Path.cwd())
     path.write_bytes(proto.SerializeToString())
     refused(path, "leaves the model's folder")
+
+
+def test_a_large_file_is_read_in_pieces():
+    weights = {name: (700, 1000) for name in "abcde"}
+    proto = model("(float[1] x) => (float[?,?] y) { y = Sum(x, a, b, c, d, e) }", **weights)
+    onnx.save(proto, "m.onnx")
+    assert _load.read_proto("m.onnx") == proto
+    os.truncate("m.onnx", 9_000_000)
+    refused("m.onnx", "cut short")
 
 
 def test_bad_graphs():

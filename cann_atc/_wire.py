@@ -1,0 +1,61 @@
+"""Parses a mapped ONNX file a piece at a time, so that its weights are not in memory twice."""
+
+from __future__ import annotations
+
+import mmap
+from collections.abc import Iterator
+
+import onnx
+from google.protobuf.message import DecodeError
+
+_PIECE = 4 << 20
+_GRAPH = onnx.ModelProto.GRAPH_FIELD_NUMBER
+_VARINT, _SIZED = 0, 2
+_FIXED_BYTES = {1: 8, 5: 4}
+
+
+def parse(data: mmap.mmap) -> onnx.ModelProto:
+    """Protobuf reads any run of a message's fields as a message, and merges those."""
+    model = onnx.ModelProto()
+
+    def merge(message: onnx.ModelProto | onnx.GraphProto, start: int, end: int) -> None:
+        with memoryview(data) as whole, whole[start:end] as piece:
+            message.MergeFromString(piece)
+        data.madvise(mmap.MADV_DONTNEED)
+
+    for number, start, payload, end in _fields(data, 0, len(data)):
+        if number != _GRAPH or end - payload < _PIECE:
+            merge(model, start, end)
+            continue
+        done = payload
+        for _, _, _, stop in _fields(data, payload, end):
+            if stop - done >= _PIECE or stop == end:
+                merge(model.graph, done, stop)
+                done = stop
+    return model
+
+
+def _fields(data: mmap.mmap, start: int, end: int) -> Iterator[tuple[int, int, int, int]]:
+    """Each field's number, and the offsets of its start, its payload and its end."""
+    while start < end:
+        tag, payload = _varint(data, start)
+        if tag & 7 == _SIZED:
+            size, payload = _varint(data, payload)
+            stop = payload + size
+        elif tag & 7 == _VARINT:
+            stop = _varint(data, payload)[1]
+        else:
+            stop = payload + _FIXED_BYTES.get(tag & 7, end)
+        if stop > end or tag >> 3 == 0:
+            raise DecodeError("a field is malformed")
+        yield tag >> 3, start, payload, stop
+        start = stop
+
+
+def _varint(data: mmap.mmap, start: int) -> tuple[int, int]:
+    number = 0
+    for index, byte in enumerate(data[start : start + 10]):
+        number |= (byte & 127) << 7 * index
+        if byte < 128:
+            return number, start + index + 1
+    raise DecodeError("a number is malformed")
