@@ -5,7 +5,9 @@ from __future__ import annotations
 import math
 from typing import TYPE_CHECKING, Any
 
+from .._dtypes import FLOAT32, FLOAT64
 from .._graph import Node, Value
+from .._schemas import schema_of
 from . import Lowered, Unsupported, lowers
 
 if TYPE_CHECKING:
@@ -75,12 +77,52 @@ def _lp_pool(b: Builder, node: Node) -> Lowered:
 @lowers("LRN")
 def _lrn(b: Builder, node: Node) -> Lowered:
     x, size, get = node.inputs[0], node.attributes["size"], node.attributes.get
+    if x.dtype.itemsize == 2:  # The squares would overflow.
+        return b.cast(b.op("LRN", b.cast(x, FLOAT32), **node.attributes), x.dtype)
     squares = b.op("Unsqueeze", b.op("Reshape", b.op("Mul", x, x), [0, 0, -1]), [1])
     pads = [(size - 1) // 2, 0, size // 2, 0]
     mean = b.op("AveragePool", squares, kernel_shape=[size, 1], pads=pads, count_include_pad=1)
     scaled = _times(b, b.op("Reshape", mean, b.op("Shape", x)), get("alpha", 1e-4))
     base = b.op("Add", scaled, b.constant(get("bias", 1.0), x.dtype))
     return b.op("Div", x, _power(b, base, get("beta", 0.75)))
+
+
+def _made_by(value: Value, op: str) -> Any:
+    return value.producer if value.producer and value.producer.op == op else None
+
+
+@lowers("Sub")
+def _spelled_out_log_softmax(b: Builder, node: Node) -> Lowered:
+    """x - log(sum(exp(x))), which as it stands loses a small log-probability."""
+    log = _made_by(node.inputs[1], "Log")
+    total = log and _made_by(log.inputs[0], "ReduceSum")
+    exp = total and total.attributes.get("keepdims", 1) and _made_by(total.inputs[0], "Exp")
+    if not exp or exp.inputs[0] is not node.inputs[0] or not total.input(1):
+        return None
+    axis = total.inputs[1].scalar()
+    return None if axis is None else b.op("LogSoftmax", node.inputs[0], axis=axis)
+
+
+@lowers("LogSoftmax")
+def _float64_log_softmax(b: Builder, node: Node) -> Lowered:
+    x, axes = node.inputs[0], [node.attributes.get("axis", -1)]
+    if x.dtype != FLOAT64:
+        return None
+    zero, shifted = b.constant(0, x.dtype), b.op("Sub", x, b.op("ReduceMax", x, axes))
+    greatest = b.op("Equal", shifted, zero)
+    rest = b.op("ReduceSum", b.op("Where", greatest, zero, b.op("Exp", shifted)), axes)
+    ties = b.op("Sub", b.op("ReduceSum", b.cast(greatest, x.dtype), axes), b.constant(1, x.dtype))
+    return b.op("Sub", shifted, b.op("Log1p", b.op("Add", ties, rest)))
+
+
+@lowers("HammingWindow")
+def _old_hamming_window(b: Builder, node: Node) -> Lowered:
+    """Opset 17 has 25/46 where later ones have 0.54."""
+    if node.opset is None or schema_of(node.op, node.opset).since_version > 17:
+        return None
+    hann = b.op("HannWindow", *node.inputs, periodic=node.attributes.get("periodic", 1))
+    window = b.op("Add", _times(b, hann, 42 / 46), b.constant(4 / 46, FLOAT32))
+    return b.cast(window, node.output.dtype)
 
 
 def _cut_from_full_result(

@@ -36,7 +36,7 @@ def compare(case, got, want):
         if expected.dtype.kind in "iub":
             np.testing.assert_array_equal(ours, expected)
             continue
-        # The expected values were rounded to 16 bits after every step, and ours after fewer.
+        # As in ONNX's own runner.
         rtol = max(case.rtol, {"bfloat16": 2.0**-6}.get(expected.dtype.name, 0))
         np.testing.assert_allclose(ours.astype(float), expected.astype(float), rtol, case.atol)
 

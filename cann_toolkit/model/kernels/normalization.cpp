@@ -23,18 +23,24 @@ void for_each_row(const Tensor& x, const Tensor& y, int64_t width, F normalize) 
   });
 }
 
+// The weights add up to the number of greatest values, whose weight is 1, plus the rest. Kept
+// apart, they give a small log-probability its precision.
+float log_of_total(float greatest, float rest) { return std::log1p(greatest - 1 + rest); }
+
 void softmax_along(const float* x, float* y, int64_t width, bool logarithm) {
-  VecF most = splat(-kInfinity);
+  VecF most = splat(-kInfinity), greatest{};
   for_each_vector(width, [&](int64_t j, auto lanes) {
     most = max(where_covered(lanes, load(x + j, lanes), most), most);
   });
   const float peak = max_of_lanes(most);
-  const float total = accumulate(width, [=](VecF sum, int64_t j, auto lanes) {
+  const float rest = accumulate(width, [&, peak](VecF sum, int64_t j, auto lanes) {
     const VecF shifted = load(x + j, lanes) - peak, weight = exp(shifted);
     store(y + j, logarithm ? shifted : weight, lanes);
-    return sum + weight;
+    greatest += where_covered(lanes, shifted == 0 ? weight : VecF{}, VecF{});
+    return shifted == 0 ? sum : sum + weight;
   });
-  const float factor = logarithm ? 1 : 1 / total, offset = logarithm ? -std::log(total) : 0;
+  const float factor = logarithm ? 1 : 1 / (sum_of_lanes(greatest) + rest);
+  const float offset = logarithm ? -log_of_total(sum_of_lanes(greatest), rest) : 0;
   for_each_vector(width, [=](int64_t j, auto lanes) {
     store(y + j, fma(load(y + j, lanes), factor, offset), lanes);
   });
@@ -44,15 +50,16 @@ void softmax_along(const float* x, float* y, int64_t width, bool logarithm) {
 void softmax_down(const float* x, float* y, int64_t length, int64_t width, bool logarithm) {
   const int64_t size = length * width;
   for_each_vector(width, [=](int64_t j, auto lanes) {
-    VecF peak = splat(-kInfinity), total{}, offset{};
+    VecF peak = splat(-kInfinity), greatest{}, rest{}, offset{};
     for (int64_t at = j; at < size; at += width) peak = max(load(x + at, lanes), peak);
     for (int64_t at = j; at < size; at += width) {
       const VecF shifted = load(x + at, lanes) - peak, weight = exp(shifted);
       store(y + at, logarithm ? shifted : weight, lanes);
-      total += weight;
+      greatest += shifted == 0 ? weight : VecF{};
+      rest += shifted == 0 ? VecF{} : weight;
     }
-    for (int i = 0; logarithm && i < kLanes; ++i) offset[i] = -std::log(total[i]);
-    const VecF factor = logarithm ? splat(1.0f) : 1.0f / total;
+    for (int i = 0; logarithm && i < kLanes; ++i) offset[i] = -log_of_total(greatest[i], rest[i]);
+    const VecF factor = logarithm ? splat(1.0f) : 1.0f / (greatest + rest);
     for (int64_t at = j; at < size; at += width)
       store(y + at, fma(load(y + at, lanes), factor, offset), lanes);
   });

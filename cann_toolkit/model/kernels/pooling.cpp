@@ -79,6 +79,13 @@ void prepare_pooling(const NodeArgs& args) {
       node, x,
       node.integer("global", 0) ? x.shape.from(1).before(-1) : Shape(kernel.data(), kernel.size()));
   require(window.taps() <= 1 << 26, kInvalid, "the kernel is too large");
+  for (const auto* axis : {&window.depth, &window.height, &window.width}) {
+    const bool overhangs =
+        axis->dilation > 1 && padded_taps(*axis, axis->output - 1) < axis->kernel;
+    require(mode != Mode::kAverageWithPadding || !overhangs, kInvalid,
+            "count_include_pad with ceil_mode and dilations, on which runtimes disagree, is not "
+            "supported");
+  }
   const Shape shape = window.output_shape + x.shape.from(-1);
   node.run([=, &x, &y = bytes ? node.output(0, shape, x.dtype) : float_output(node, shape)] {
     parallel_rows(window.pixels(), window.taps() * x.shape[-1], [&](int64_t begin, int64_t end) {

@@ -132,7 +132,7 @@ MODEL_OPERATOR(Pad) {
   Sources sources = identity_sources(x.shape);
   for (size_t i = 0; i < axes.size(); ++i) {
     const int64_t before = pads[i], after = pads[axes.size() + i], size = x.shape[axes[i]];
-    require(std::max(before, after) <= 1 << 26 && std::min(before, after) >= -size &&
+    require(std::max(before, after) <= 1 << 26 && std::min(before, after) >= -(1 << 26) &&
                 before + after >= -size,
             kInvalid, "the pads ", before, " and ", after, " do not fit a size of ", size);
     // A negative pad cuts first.
