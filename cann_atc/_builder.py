@@ -130,8 +130,7 @@ class Builder:
         return self._made[key]
 
     def _make(self, node: Node) -> list[Any]:
-        if node.op == "Resize":  # Opset 11 has an empty tensor for an omitted input.
-            node.inputs[1:] = [None if v and v.size == 0 else v for v in node.inputs[1:]]
+        self._tidy_inputs(node)
         self.session.infer(node)
         for value in filter(None, (*node.inputs, *node.outputs)):
             if value.dtype is not None and value.dtype not in TO_ACL:
@@ -152,6 +151,15 @@ class Builder:
             raise Unsupported("the type of its result is unknown")
         self.nodes.append(node)
         return node.outputs
+
+    def _tidy_inputs(self, node: Node) -> None:
+        """Forms that exporters write and ONNX's inference does not take."""
+        if node.op == "Resize":  # Opset 11 has an empty tensor for an omitted input.
+            node.inputs[1:] = [None if v and v.size == 0 else v for v in node.inputs[1:]]
+        elif node.op == "Range":
+            node.inputs = [self.op("Reshape", v, []) if v and v.rank else v for v in node.inputs]
+        elif node.op == "Pad" and node.input(3):
+            node.inputs[3] = self.cast(node.inputs[3], np.int64)
 
     def _replacing(self, node: Node, results: Sequence[Any]) -> list[Any]:
         for new, old in zip(results, node.outputs):
@@ -190,11 +198,8 @@ class Builder:
             inner = _copy(source, inputs, [v and self._fresh(source.op) for v in source.outputs])
             inner.name = self.name
             scope.update((o, n) for o, n in zip(source.outputs, self._emit(inner, scope)) if o)
-        results = [scope.get(value) for value in graph.outputs]
-        if len(results) < len(node.outputs):  # A body lists only the outputs that are asked for.
-            remaining = iter(results)
-            return [output and next(remaining) for output in node.outputs]
-        return results
+        results = (scope.get(value, value) for value in graph.outputs)
+        return [output and next(results) for output in node.outputs]
 
     def _control_flow(self, node: Node, scope: dict[Value, Value]) -> list[Any]:
         if node.op == "If" and (condition := node.inputs[0].scalar()) is not None:

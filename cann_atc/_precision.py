@@ -84,8 +84,14 @@ class _Narrower:
         self._narrowed: set[Value] = set()
         # Worked out from shapes and quantisation scales alone, and so kept in float32.
         self._exact: set[Value] = set()
+        # Cast from or to integers that 16-bit floats do not hold.
+        self._whole: set[Value] = set()
 
     def run(self, graph: Graph) -> None:
+        for node in graph.nodes:
+            ends = (node.inputs[0], node.output) if node.op == "Cast" else ()
+            if any(value.dtype.kind in "iu" and value.dtype.itemsize > 1 for value in ends):
+                self._whole.update(ends)
         for node in graph.nodes:
             self._visit(node)
             self._nodes.append(node)
@@ -109,7 +115,9 @@ class _Narrower:
                 continue
             if node.op in _MIXES_TYPES:
                 is_scale = node.op == "QuantMatMul" and index == 4
-                if reads and not is_scale and not (value.constant and value.size == 1):
+                is_scalar = value.constant and value.size == 1
+                is_kept = is_scale or is_scalar or value in self._exact or value in self._whole
+                if reads and not is_kept:
                     node.inputs[index] = self._as(value, self._narrow)
             elif node.op != "Cast":
                 narrow = reads and _allows_float16(node, "inputs", index)
@@ -121,6 +129,8 @@ class _Narrower:
             fits = (
                 index == 0 if node.op in _MIXES_TYPES else _allows_float16(node, "outputs", index)
             )
+            if node.op == "Cast" or node.op in _MIXES_TYPES:
+                fits = fits and value not in self._whole
             if value and value.dtype == FLOAT32 and writes and fits:
                 value.dtype = self._narrow
                 self._narrowed.add(value)

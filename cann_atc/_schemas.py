@@ -72,4 +72,6 @@ def function_body(node: Node) -> onnx.FunctionProto | None:
     else:
         return None
     body = onnx.FunctionProto.FromString(data)
+    if len(body.output) != sum(map(bool, node.outputs)):  # It computes only those asked for.
+        body.output[:] = [name for name, wanted in zip(body.output, node.outputs) if wanted]
     return body if body.node else None

@@ -135,6 +135,18 @@ def test_a_dynamically_quantised_layer():
     assert operators == {"DynamicQuantizeLinear": 1, "Elementwise": 1, "QuantMatMul": 1}
 
 
+def test_wide_integers_do_not_pass_through_float16():
+    text = """(int32[2] x) => (float[2] y, int32[2] z) {
+        f = Cast<to = 1>(x)  y = Mul(f, small)  g = Add(f, small)  z = Cast<to = 6>(g)
+    }"""
+    feeds = {"x": np.int32([102400, -2048])}
+    check(model(text, small=2.0**-5), feeds, 0, precision_mode="force_fp16")
+
+
+def test_function_bodies_with_outputs_left_out():
+    check(model("(float[1,2,3,4] q) => (float[?,?,?,?] y) { y = Attention(q, q, q) }", 23))
+
+
 def test_channels_last_is_carried_through_a_detector_s_neck():
     text = """(float[1,4,8,6] x) => (float[?,?,?,?] y) {
         a = Conv(x, w)
