@@ -22,6 +22,7 @@ _START = "ATC start working now, please wait for a moment."
 _SUCCESS = "ATC run success, welcome to the next use."
 _FAILURE = "ATC run failed, Please check the detail log, Try 'atc --help' for more information"
 _FAILED = 255
+_HANDED_OVER = "_CANN_ATC_HANDED_OVER"
 
 _CONVERTERS = {
     "0": "Caffe is not supported: convert the model to ONNX with caffe2onnx",
@@ -64,18 +65,18 @@ def main(arguments: list[str] | None = None) -> int:
 
 def _hand_over(arguments: list[str]) -> None:
     """Becomes a real atc, if one is on the path."""
+    if os.environ.get(_HANDED_OVER):  # The other one was a wrapper of ours.
+        return
     for folder in os.get_exec_path():
         path = Path(folder, "atc")
         with contextlib.suppress(OSError):
             if path.is_file() and os.access(path, os.X_OK) and _is_real(path):
-                os.execv(path, [str(path), *arguments])
+                os.execve(path, [str(path), *arguments], {**os.environ, _HANDED_OVER: "1"})
 
 
 def _is_real(path: Path) -> bool:
-    """Not ours, and not a version manager's shim, which would lead back here."""
     with path.open("rb") as file:
-        start = file.read(1 << 16)
-    return b"cann_atc" not in start and "shims" not in path.parts and not path.samefile(sys.argv[0])
+        return b"cann_atc" not in file.read(1 << 16)
 
 
 def _report(arguments: list[str]) -> int:

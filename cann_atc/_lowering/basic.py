@@ -78,8 +78,8 @@ def _gemm(b: Builder, node: Node) -> Lowered:
         return b.op("Mul", value, b.constant(factor, value.dtype))
 
     x, w, bias = node.padded_inputs(3)
-    if node.attributes.get("transA"):
-        x = b.op("Transpose", x, perm=[1, 0])
+    if node.attributes.get("transA") and (rank := x.rank or 2) > 1:
+        x = b.op("Transpose", x, perm=[*range(rank - 2), rank - 1, rank - 2])
     if node.attributes.get("transB") and not x.constant:  # Cube reads either way round.
         y = b.kernel("MatMul", [x, w], x.dtype, node.output.shape, transpose_b=1)
     else:

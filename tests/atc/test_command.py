@@ -255,3 +255,11 @@ def test_a_real_atc_takes_over(tmp_path):
         text=True,
     )
     assert (result.returncode, result.stdout) == (7, "real --model a b\n")
+
+
+def test_a_wrapper_that_leads_back_to_our_atc_does_not_loop(tmp_path):
+    (tmp_path / "ours").write_text(f'exec {sys.executable} -m cann_atc._command "$@"\n')
+    (tmp_path / "atc").write_text('#!/bin/sh\nexec /bin/sh ours "$@"\n')
+    (tmp_path / "atc").chmod(0o755)
+    text = subprocess.check_output(["./atc", "--help"], env={**os.environ, "PATH": "."}, timeout=60)
+    assert b"--input_shape" in text

@@ -70,7 +70,7 @@ def test_side_data_outside_the_folder(with_side_data, location):
 
 
 def test_a_large_file_is_read_in_pieces():
-    weights = {name: (700, 1000) for name in "abcde"}
+    weights = dict.fromkeys("abcde", (700, 1000))
     proto = model("(float[1] x) => (float[?,?] y) { y = Sum(x, a, b, c, d, e) }", **weights)
     onnx.save(proto, "m.onnx")
     assert _load.read_proto("m.onnx") == proto

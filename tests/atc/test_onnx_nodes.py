@@ -14,7 +14,6 @@ onnx = pytest.importorskip("onnx")
 
 from onnx.backend.test.loader import load_model_tests  # noqa: E402
 
-
 from cann_atc import AtcError, backend  # noqa: E402
 
 
