@@ -85,6 +85,12 @@ class Builder:
             pairs = zip(new.shape or old.shape, old.shape)
             new.shape = tuple(ours if isinstance(ours, int) else theirs for ours, theirs in pairs)
 
+    def name_after(self, new: Value, old: Value, suffix: str) -> None:
+        """For a value that holds the old one's elements in another form."""
+        if new in self._unnamed:
+            self._unnamed.remove(new)
+            new.name = f"{old.name}/{suffix}"
+
     def _fresh(self, op: str) -> Value:
         value = Value(f"{self.name}/{op}")
         self._unnamed.add(value)
@@ -136,7 +142,7 @@ class Builder:
             if value.dtype is not None and value.dtype not in TO_ACL:
                 name = "string" if value.dtype.kind in "OSU" else value.dtype.name
                 raise Unsupported(f"the type {name} of {value.name!r}")
-        dims = node.output and node.output.dims
+        dims = node.output.dims if node.output else None
         if dims is not None and all(isinstance(dim, int) for dim in dims):
             array = np.array(dims, node.output.dtype).reshape(node.output.shape)
             return [Value.of(node.output.name, Constant.of(array))]

@@ -112,7 +112,8 @@ class _Compilation:
                 raise bad_value("input_fp16_nodes", name, "it is not a float, or it has AIPP")
 
     def write(self, draft: Path, command: str) -> list[str]:
-        writer, graphs, arena = Writer(), [], 0
+        writer, arena = Writer(), 0
+        graphs: list[Graph] = []
         self._save(self._parsed, "1_parse", "before")
         for gear in self._shapes.gears:
             suffix = f"_gear{len(graphs)}" if gear.numbers else ""

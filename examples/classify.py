@@ -19,7 +19,7 @@ from transformers import AutoModelForImageClassification
 
 import cann_atc
 
-MEAN, DEVIATION = np.float32([0.485, 0.456, 0.406]), np.float32([0.229, 0.224, 0.225])
+MEAN, DEVIATION = np.array([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]], np.float32)
 
 
 def pixels(picture: Image.Image) -> np.ndarray:

@@ -7,7 +7,7 @@ from .._graph import Node, Value
 from .._infer import misfit
 from .._lowering.basic import batch_norm_factors, spell_out_batch_norm
 from .._parse import refusal
-from .layout import permuted, to_channels_first, to_channels_last, transposed
+from .layout import permuted, restored, to_channels_last, transposed
 from .rewrite import Rewriter, either_order, made_by
 
 
@@ -88,7 +88,7 @@ def to_kernels(r: Rewriter, node: Node) -> Value | None:
     shape = node.output.shape or tuple(r.session.infer.unknown() for _ in range(rank))
     shape = permuted(shape, to_channels_last(rank))
     y = r.kernel(op, [x, *node.inputs[1:]], x.dtype, shape, **attributes)
-    return r.op("Transpose", y, perm=to_channels_first(rank))
+    return restored(r, y, node.output, rank)
 
 
 def _check_channels(node: Node) -> None:

@@ -80,7 +80,12 @@ def carry_channels_last(r: Rewriter, node: Node) -> Any:
         return None
     inputs, attributes = form
     results = r.ops(node.op, len(node.outputs), *inputs, **{**node.attributes, **attributes})
-    return [r.op("Transpose", value, perm=to_channels_first(rank)) for value in results]
+    return [restored(r, new, old, rank) for new, old in zip(results, node.outputs)]
+
+
+def restored(r: Rewriter, channels_last: Value, original: Value, rank: int) -> Value:
+    r.name_after(channels_last, original, "channels_last")
+    return r.op("Transpose", channels_last, perm=to_channels_first(rank))
 
 
 def _reshaped(r: Rewriter, node: Node, source: Value) -> Value | None:

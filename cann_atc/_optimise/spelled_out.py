@@ -57,7 +57,7 @@ def layer_norm(r: Rewriter, node: Node) -> Value | None:
     difference, padded = made_by(centred, "Sub"), root and with_scalar(root.inputs[0], "Add")
     mean = difference and _mean_over_last(difference.inputs[1])
     variance = padded and _mean_over_last(padded[0])
-    if not mean or not variance or mean != (difference.inputs[0], variance[1]):
+    if not mean or not padded or not variance or mean != (difference.inputs[0], variance[1]):
         return None
     x, axis = mean
     shape = x.shape[axis:]
