@@ -4,21 +4,37 @@
 #include "kernels/gated_args.h"
 #include "kernels/pieces.h"
 #include "opdev/device.h"
+#include "simd/prefetch.h"
 #include "simd/simd.h"
+#include "simd/stream.h"
 
 namespace cann::CANN_ISA {
 
 // Whether an operator takes Halves::kInterleaved; that loop is compiled only if so.
 enum Interleaving : bool { kHalvesOnly = false, kMayInterleave = true };
 
+inline constexpr int64_t kNearBytes = 2048;
+
+// The formulas are long chains that fill the scheduler, so loads start late unless they are asked
+// for early. Gate and up alternate along a row, so the place to ask for is in the next one.
+inline int64_t bytes_ahead(const Matrix& matrix) {
+  constexpr int64_t kFarthest = 65536;
+  const int64_t stride = matrix.row_axis().stride();
+  return matrix.rows() > 1 && stride > kNearBytes && stride <= kFarthest ? stride : kNearBytes;
+}
+
 // The rows are functions of their own, with the formula by value: its constants then stay in
 // registers, since no store can change them.
 template <class T, class F>
 [[gnu::noinline, gnu::flatten]] void gated_row(const T* gate, const T* up, T* y, int64_t width,
+                                               int64_t ahead, const Streaming& streaming,
                                                F formula) {
+  const bool streams = streaming.suits(y);
   for_each_pair(width, [&](int64_t j, auto lanes) {
+    prefetch_pair(gate + j, ahead), prefetch_pair(up + j, ahead);
     const Pair g = load_pair(gate + j, lanes), u = load_pair(up + j, lanes);
-    store_pair(y + j, {formula(g.first, u.first), formula(g.second, u.second)}, lanes);
+    const Pair result{formula(g.first, u.first), formula(g.second, u.second)};
+    maybe_streamed(streams, lanes, [&](auto how) { store_pair(y + j, result, how); });
   });
 }
 
@@ -26,6 +42,7 @@ template <class T, class F>
 [[gnu::noinline, gnu::flatten]] void interleaved_gated_row(const T* x, T* y, int64_t width,
                                                            F formula) {
   for_each_vector(width, [&](int64_t j, auto lanes) {
+    prefetch_pair(x + 2 * j, kNearBytes);
     const auto [gate, up] = load_even_odd(x + 2 * j, doubled(lanes));
     store(y + j, formula(gate, up), lanes);
   });
@@ -34,13 +51,19 @@ template <class T, class F>
 template <class T, class F>
 [[gnu::noinline, gnu::flatten]] void gated_grad_row(const T* grad_y, const T* gate, const T* up,
                                                     T* grad_gate, T* grad_up, int64_t width,
+                                                    int64_t ahead, const Streaming& streaming,
                                                     F formula) {
+  const bool streams = streaming.suits(grad_gate) && streaming.suits(grad_up);
   for_each_pair(width, [&](int64_t j, auto lanes) {
+    prefetch_pair(gate + j, ahead), prefetch_pair(up + j, ahead),
+        prefetch_pair(grad_y + j, ahead / 2);
     const Pair dy = load_pair(grad_y + j, lanes);
     const Pair g = load_pair(gate + j, lanes), u = load_pair(up + j, lanes);
     const Pair a = formula(dy.first, g.first, u.first), b = formula(dy.second, g.second, u.second);
-    store_pair(grad_gate + j, {a.first, b.first}, lanes);
-    store_pair(grad_up + j, {a.second, b.second}, lanes);
+    maybe_streamed(streams, lanes, [&](auto how) {
+      store_pair(grad_gate + j, {a.first, b.first}, how);
+      store_pair(grad_up + j, {a.second, b.second}, how);
+    });
   });
 }
 
@@ -49,6 +72,7 @@ template <class T, class F>
                                                                 T* grad_x, int64_t width,
                                                                 F formula) {
   for_each_vector(width, [&](int64_t j, auto lanes) {
+    prefetch_pair(x + 2 * j, kNearBytes), prefetch_pair(grad_y + j, kNearBytes);
     const auto [gate, up] = load_even_odd(x + 2 * j, doubled(lanes));
     store_even_odd(grad_x + 2 * j, formula(load(grad_y + j, lanes), gate, up), doubled(lanes));
   });
@@ -59,19 +83,21 @@ template <Interleaving kInterleaving = kHalvesOnly, class F>
 void gated_forward(const GatedArgs& args, F formula_of_row) {
   const int64_t width = args.y.columns(), live = live_rows(args.counts, args.y.rows());
   const int64_t gate_at = args.halves == Halves::kGateSecond ? width : 0, up_at = width - gate_at;
+  const int64_t ahead = bytes_ahead(args.x);
   with_float_type(args.x.dtype(), [&](auto type) {
     using T = decltype(type);
     parallel_pieces(live, width, false, [&](const Pieces& pieces) {
       RowReader<T> first(args.x, 2 * pieces.max_length()), second(args.x, pieces.max_length());
       RowWriter<T> y(args.y, pieces.max_length());
+      const Streaming streaming(args.y.has_dense_rows() ? live * width * sizeof(T) : 0);
       pieces.for_each([&](int64_t t, int64_t j, int64_t n) {
         if constexpr (kInterleaving) {
           if (args.halves == Halves::kInterleaved) {
             return interleaved_gated_row(first(t, 2 * j, 2 * n), y(t, j, n), n, formula_of_row(t));
           }
         }
-        gated_row(first(t, gate_at + j, n), second(t, up_at + j, n), y(t, j, n), n,
-                  formula_of_row(t));
+        gated_row(first(t, gate_at + j, n), second(t, up_at + j, n), y(t, j, n), n, ahead,
+                  streaming, formula_of_row(t));
       });
     });
   });
@@ -87,6 +113,7 @@ void gated_backward(const GatedGradArgs& args, F formula_of_row) {
   const bool weighted = static_cast<bool>(args.grad_weight);
   const int64_t visited = weighted && args.weight_grad_of_every_row ? rows : live;
   if (weighted) args.grad_weight.fill_rows(width > 0 ? visited : 0, rows, 0);
+  const int64_t ahead = bytes_ahead(args.x);
   with_float_type(args.x.dtype(), [&](auto type) {
     using T = decltype(type);
     parallel_pieces(visited, width, weighted, [&](const Pieces& pieces) {
@@ -94,6 +121,7 @@ void gated_backward(const GatedGradArgs& args, F formula_of_row) {
       RowReader<T> grad_y(args.grad_y, most), y_origin(args.y_origin, most);
       RowReader<T> first(args.x, 2 * most), second(args.x, most);
       RowWriter<T> grad_first(args.grad_x, 2 * most), grad_second(args.grad_x, most);
+      const Streaming streaming(args.grad_x.has_dense_rows() ? 2 * live * width * sizeof(T) : 0);
       pieces.for_each([&](int64_t t, int64_t j, int64_t n) {
         const T* dy = grad_y(t, j, n);
         if (weighted) {
@@ -108,8 +136,8 @@ void gated_backward(const GatedGradArgs& args, F formula_of_row) {
           }
         }
         gated_grad_row(dy, first(t, gate_at + j, n), second(t, up_at + j, n),
-                       grad_first(t, gate_at + j, n), grad_second(t, up_at + j, n), n,
-                       formula_of_row(t));
+                       grad_first(t, gate_at + j, n), grad_second(t, up_at + j, n), n, ahead,
+                       streaming, formula_of_row(t));
       });
     });
   });
