@@ -60,7 +60,7 @@ def _cmake_install(folders: list[OperatorFolder], prefix: Path, vendor: bool) ->
     settings = {
         "CMAKE_MAKE_PROGRAM": ninja,
         "CANN_OPERATORS": ";".join(str(folder.path) for folder in folders) or "none",
-        "CANN_SKIP": ";".join(map(str, left_out(folders))),
+        "CANN_SKIP": ";".join(map(str, left_out(folders, vendor))),
         "CANN_VENDOR": vendor,
         "CANN_WERROR": os.environ.get("CANN_WERROR") == "1",
     }

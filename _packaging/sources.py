@@ -16,11 +16,12 @@ _OURS = re.compile(rb"\bCANN_ISA\b|soft_npu/")
 _INCLUDE = re.compile(rb'#\s*include\s*["<]([^">]+)')
 
 
-def left_out(folders: list[OperatorFolder]) -> list[Path]:
+def left_out(folders: list[OperatorFolder], vendor: bool) -> list[Path]:
     """The files that CMake would otherwise compile in vain."""
     sources = [source for folder in folders for source in cpu_sources(folder)]
     for_a_card = [path for folder in folders for path in _sources(folder) if path not in sources]
-    return [*for_a_card, *_unused_units(sources)]
+    executor = [] if vendor else _TOOLKIT.glob("model/**/*.cpp")
+    return [*for_a_card, *_unused_units([*sources, *executor])]
 
 
 def cpu_sources(folder: OperatorFolder) -> list[Path]:

@@ -87,6 +87,10 @@ def _speed_up(seconds: dict[str, float]) -> float:
     return min(seconds["eager"], seconds["compiled"]) / seconds["ours"]
 
 
+def _copies(seconds: dict[str, float]) -> float:
+    return seconds["ours"] / seconds["copy"]
+
+
 def _table(rows: list[Row]) -> str:
     header = [
         "Work, first input",
@@ -103,7 +107,7 @@ def _table(rows: list[Row]) -> str:
             *(_measure.format_seconds(row.seconds[name]) for name in ("ours", "eager", "compiled")),
             f"{_speed_up(row.seconds):.2f}x",
             f"{_speed_up(row.seconds_with_kept_memory):.2f}x",
-            f"{row.seconds['ours'] / row.seconds['copy']:.2f}",
+            f"{_copies(row.seconds):.2f}",
         ]
         for row in rows
     ]
@@ -152,9 +156,12 @@ def main() -> None:
     for row in rows:
         contenders = _contenders(row)
         _require_same_work(row, contenders)
-        if not options.check:
-            row.seconds = _measure.least_seconds(contenders, options.seconds)
-        print(row.label, file=sys.stderr)
+        if options.check:
+            print(row.label, file=sys.stderr)
+            continue
+        row.seconds = _measure.least_seconds(contenders, options.seconds)
+        figures = f"{_speed_up(row.seconds):.2f}x, {_copies(row.seconds):.2f} copies"
+        print(f"{row.label}: {figures}", file=sys.stderr)
     if options.check:
         return
     _measure.make_malloc_keep_memory()

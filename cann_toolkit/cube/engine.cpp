@@ -70,6 +70,8 @@ CANN_INLINE VecF multiply_add(VecF left, VecF right, VecF sum) {
   return sum;
 }
 
+constexpr int64_t kLineWords = 16;
+
 struct Tile {
   const char* left;
   int64_t row_bytes, word_bytes;
@@ -78,6 +80,7 @@ struct Tile {
   Word* sums;
   int64_t sums_stride, words;
   bool accumulate;
+  uintptr_t prefetch = 0, prefetch_step = 0;
 };
 
 template <Engine kEngine, int kRows, int kVectors>
@@ -94,7 +97,11 @@ void multiply_tile(const Tile& tile) {
   const char* left = tile.left;
   const Word* right = tile.right;
   int64_t remaining = tile.words;
+  uintptr_t prefetch = tile.prefetch;
+  const uintptr_t prefetch_step = tile.prefetch_step;
   do {
+    __builtin_prefetch(reinterpret_cast<const void*>(prefetch), 0, 2);
+    prefetch += prefetch_step;
     VecF columns[kVectors];
 #pragma GCC unroll 4
     for (int v = 0; v < kVectors; ++v) columns[v] = load_raw<VecF>(right + v * kLanes);
@@ -148,7 +155,7 @@ Engine engine_for(aclDataType dtype) {
 }
 
 void multiply_words(Engine engine, LeftWords left, RightWords right, Sums sums, int64_t rows,
-                    int64_t columns, int64_t words, bool accumulate) {
+                    int64_t columns, int64_t words, bool accumulate, const void* upcoming) {
   Word* const out = static_cast<Word*>(sums.data);
   if (words == 0) {
     for (int64_t row = 0; row < rows && !accumulate; ++row) {
@@ -168,6 +175,13 @@ void multiply_words(Engine engine, LeftWords left, RightWords right, Sums sums, 
       const int64_t width = columns - column < kPanelWidth ? columns - column : kPanelWidth;
       tile.right = static_cast<const Word*>(right.data) + column / kPanelWidth * right.panel_stride;
       tile.sums = out + row * sums.stride + column;
+      // Each of a panel's first tiles takes a share of the next: one cache line for each word.
+      const int64_t share = row / kTileRows;
+      const bool fetches = upcoming != nullptr && share * kLineWords < kPanelWidth;
+      const int64_t ahead = column / kPanelWidth * right.panel_stride + share * words * kLineWords;
+      tile.prefetch = fetches ? reinterpret_cast<uintptr_t>(upcoming) + ahead * sizeof(Word)
+                              : reinterpret_cast<uintptr_t>(&tile);
+      tile.prefetch_step = fetches ? kLineWords * sizeof(Word) : 0;
       kernels[(height - 1) * kTileVectors + (width - 1) / kLanes](tile);
     }
   }

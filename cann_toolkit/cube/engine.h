@@ -55,8 +55,10 @@ struct Sums {
 };
 
 // sums = left * right, or sums += with `accumulate`, on this thread. It reads and writes whole
-// vectors, so `right` and `sums` have room for `columns` rounded up to kLanes.
+// vectors, so `right` and `sums` have room for `columns` rounded up to kLanes. `upcoming` is
+// the next right operand, in the same layout, which is fetched from memory meanwhile.
 void multiply_words(Engine engine, LeftWords left, RightWords right, Sums sums, int64_t rows,
-                    int64_t columns, int64_t words, bool accumulate);
+                    int64_t columns, int64_t words, bool accumulate,
+                    const void* upcoming = nullptr);
 
 }  // namespace cann::CANN_ISA::cube

@@ -50,8 +50,10 @@ Sizes choose_block(Engine engine, Sizes sizes, int threads, const Operand* unpac
                             ? most_depth
                             : even_share(sizes.depth, ceil_div(sizes.depth, most_depth), kGranule);
   if (most_columns == 0) {
+    // Weights that were packed ahead share the cache with their next block.
     most_columns = std::clamp<int64_t>(
-        right_block_words() / words_in(engine, depth) / kGranule * kGranule, kGranule, 512);
+        right_block_words() / (unpacked ? 1 : 2) / words_in(engine, depth) / kGranule * kGranule,
+        kGranule, 512);
   }
 
   int64_t column_parts = ceil_div(sizes.columns, most_columns);
@@ -105,17 +107,24 @@ class Worker {
         panels_(product.right ? block.columns * words_in(product.engine, block.depth) : 0),
         sums_((one_pass_ ? kStripRows : block.rows) * block.columns) {}
 
-  void multiply_block(Span rows, Span columns) {
+  // `next_column` starts the block that this thread is likely to take next.
+  void multiply_block(Span rows, Span columns, int64_t next_column) {
     const int64_t depth = product_.sizes.depth;
     int64_t k = 0;
     do {
       const Span part{k, std::min(block_.depth, depth - k)};
       const RightWords right = right_words(columns, part);
+      const bool last = k + part.count == depth;
+      const void* upcoming = product_.weights ? right_words({last ? next_column : columns.start, 0},
+                                                            {last ? 0 : k + part.count, 0})
+                                                    .data
+                                              : nullptr;
       for (int64_t row = 0; row < rows.count; row += kStripRows) {
         const Span strip{rows.start + row, std::min(kStripRows, rows.count - row)};
         Word* sums = &sums_[one_pass_ ? 0 : row * block_.columns];
-        multiply_strip(strip, columns, part, right, {sums, block_.columns});
-        if (k + part.count == depth) product_.epilogue({strip, columns, sums, block_.columns});
+        multiply_strip(strip, columns, part, right, {sums, block_.columns},
+                       row == 0 ? upcoming : nullptr);
+        if (last) product_.epilogue({strip, columns, sums, block_.columns});
       }
     } while ((k += block_.depth) < depth);
   }
@@ -134,11 +143,13 @@ class Worker {
     return {panels_.get(), kPanelWidth, panel_stride};
   }
 
-  void multiply_strip(Span rows, Span columns, Span depth, RightWords right, Sums sums) {
+  void multiply_strip(Span rows, Span columns, Span depth, RightWords right, Sums sums,
+                      const void* upcoming) {
     const Engine engine = product_.engine;
     const LeftWords left = strip_.left_in_place_or_packed(product_.left, rows, depth);
     const int64_t words = words_in(engine, depth.count);
-    multiply_words(engine, left, right, sums, rows.count, columns.count, words, depth.start > 0);
+    multiply_words(engine, left, right, sums, rows.count, columns.count, words, depth.start > 0,
+                   upcoming);
     if (engine == Engine::kInt8x4) remove_int8_offset(left, rows.count, words, sums, columns.count);
   }
 
@@ -161,7 +172,8 @@ void run(const Product& product) {
     for (int64_t task; (task = next()) >= 0;) {
       const int64_t row = task / across * block.rows, column = task % across * block.columns;
       worker.multiply_block({row, std::min(block.rows, sizes.rows - row)},
-                            {column, std::min(block.columns, sizes.columns - column)});
+                            {column, std::min(block.columns, sizes.columns - column)},
+                            (task + threads) % across * block.columns);
     }
   });
 }

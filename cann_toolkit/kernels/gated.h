@@ -78,7 +78,7 @@ template <class T, class F>
   });
 }
 
-// formula_of_row(t) returns the function (gate, up) -> y for row t.
+// formula_of_row(t, T{}) returns the function (gate, up) -> y for row t.
 template <Interleaving kInterleaving = kHalvesOnly, class F>
 void gated_forward(const GatedArgs& args, F formula_of_row) {
   const int64_t width = args.y.columns(), live = live_rows(args.counts, args.y.rows());
@@ -93,18 +93,19 @@ void gated_forward(const GatedArgs& args, F formula_of_row) {
       pieces.for_each([&](int64_t t, int64_t j, int64_t n) {
         if constexpr (kInterleaving) {
           if (args.halves == Halves::kInterleaved) {
-            return interleaved_gated_row(first(t, 2 * j, 2 * n), y(t, j, n), n, formula_of_row(t));
+            return interleaved_gated_row(first(t, 2 * j, 2 * n), y(t, j, n), n,
+                                         formula_of_row(t, type));
           }
         }
         gated_row(first(t, gate_at + j, n), second(t, up_at + j, n), y(t, j, n), n, ahead,
-                  streaming, formula_of_row(t));
+                  streaming, formula_of_row(t, type));
       });
     });
   });
   leave_undefined(args.y, live);
 }
 
-// formula_of_row(t) returns the function (grad_y, gate, up) -> Pair{grad_gate, grad_up}.
+// formula_of_row(t, T{}) returns the function (grad_y, gate, up) -> Pair{grad_gate, grad_up}.
 template <Interleaving kInterleaving = kHalvesOnly, class F>
 void gated_backward(const GatedGradArgs& args, F formula_of_row) {
   const int64_t rows = args.x.rows(), width = args.grad_y.columns();
@@ -132,12 +133,13 @@ void gated_backward(const GatedGradArgs& args, F formula_of_row) {
         if constexpr (kInterleaving) {
           if (args.halves == Halves::kInterleaved) {
             return interleaved_gated_grad_row(dy, first(t, 2 * j, 2 * n),
-                                              grad_first(t, 2 * j, 2 * n), n, formula_of_row(t));
+                                              grad_first(t, 2 * j, 2 * n), n,
+                                              formula_of_row(t, type));
           }
         }
         gated_grad_row(dy, first(t, gate_at + j, n), second(t, up_at + j, n),
                        grad_first(t, gate_at + j, n), grad_second(t, up_at + j, n), n, ahead,
-                       streaming, formula_of_row(t));
+                       streaming, formula_of_row(t, type));
       });
     });
   });

@@ -63,14 +63,33 @@ class RowSum {
   [[gnu::noinline, gnu::flatten]] static void sum_terms(const Term* terms, int64_t count, T* to,
                                                         int64_t length) {
     const Pair zero = splat_pair(count > 0 ? -0.0f : 0.0f);  // Adding to -0 keeps the sign of a 0.
-    for_each_pair(length, [&](int64_t j, auto lanes) {
-      Pair sum = zero;
+    // Several pairs at a time, so that the loop over the terms costs little.
+    constexpr int kPairs = kLanes == 16 ? 4 : 2, kStep = 2 * kLanes;
+    int64_t done = 0;
+    for (; done + kPairs * kStep <= length; done += kPairs * kStep) {
+      Pair sums[kPairs];
+#pragma GCC unroll 4
+      for (Pair& sum : sums) sum = zero;
       for (const Term* term = terms; term < terms + count; ++term) {
-        prefetch_pair(term->upcoming, j * sizeof(T));
-        sum = fma(load_pair(term->data + j, lanes), splat_pair(term->weight), sum);
+#pragma GCC unroll 4
+        for (int i = 0; i < kPairs; ++i)
+          sums[i] = add_term(*term, done + i * kStep, Full{}, sums[i]);
       }
-      store_pair(to + j, sum, lanes);
+#pragma GCC unroll 4
+      for (int i = 0; i < kPairs; ++i) store_pair(to + done + i * kStep, sums[i], Full{});
+    }
+    for_each_pair(length - done, [&](int64_t j, auto lanes) {
+      Pair sum = zero;
+      for (const Term* term = terms; term < terms + count; ++term)
+        sum = add_term(*term, done + j, lanes, sum);
+      store_pair(to + done + j, sum, lanes);
     });
+  }
+
+  template <class Lanes>
+  CANN_INLINE static Pair add_term(const Term& term, int64_t j, Lanes lanes, Pair sum) {
+    prefetch_pair(term.upcoming, j * sizeof(T));
+    return fma(load_pair(term.data + j, lanes), splat_pair(term.weight), sum);
   }
 
   const Matrix& from_;

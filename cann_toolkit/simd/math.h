@@ -7,7 +7,7 @@ namespace cann::CANN_ISA {
 
 // c0 + x * (c1 + x * ...)
 template <class... Rest>
-CANN_INLINE VecF polynomial(VecF x, float c0, Rest... rest) {
+CANN_INLINE VecF polynomial([[maybe_unused]] VecF x, float c0, Rest... rest) {
   if constexpr (sizeof...(rest) == 0) {
     return splat(c0);
   } else {
@@ -72,12 +72,41 @@ CANN_INLINE VecF expm1(VecF x) {
   return fma(fma(r * r, tail, r), scale, scale - 1.0f);
 }
 
-CANN_INLINE VecF sigmoid(VecF x) { return 1.0f / (1.0f + exp_never_zero(-x)); }
+// 1 + e^-x, for a result of type T. For 16 bits the argument is reduced in one step, which is a
+// third cheaper and adds a relative error of at most |x| * 1e-7.
+template <class T>
+CANN_INLINE VecF sigmoid_divisor(VecF x) {
+  if constexpr (sizeof(T) == sizeof(float)) return 1.0f + exp_never_zero(-x);
+  const auto two_to_the = [](VecF r, float f) CANN_INLINE_LAMBDA {
+    return polynomial(r, f, f * 0.693146974f, f * 0.240222398f, f * 0.0555073508f,
+                      f * 0.00967161947f, f * 0.00132645906f);
+  };
+#if defined(CANN_ISA_AVX512)
+  constexpr int kNearest = _MM_FROUND_TO_NEAREST_INT | _MM_FROUND_NO_EXC;
+  const VecF t = x * -1.44269504f;
+  return 1.0f + (VecF)_mm512_scalef_ps(two_to_the(_mm512_reduce_ps(t, kNearest), 1.0f), rint(t));
+#else
+  const VecF t = clamp(x * -1.44269504f, -125.0f, 128.4f), shifted = t + Reduced::kRounder;
+  const VecF half_power = from_bits((bits_of(shifted) + 126u) << 23);
+  return 1.0f + two_to_the(t - (shifted - Reduced::kRounder), 2.0f) * half_power;
+#endif
+}
+
+template <class T = float>
+CANN_INLINE VecF sigmoid(VecF x) {
+  return 1.0f / sigmoid_divisor<T>(x);
+}
 
 // x * sigmoid(y), with one rounding fewer.
-CANN_INLINE VecF times_sigmoid(VecF x, VecF y) { return x / (1.0f + exp_never_zero(-y)); }
+template <class T = float>
+CANN_INLINE VecF times_sigmoid(VecF x, VecF y) {
+  return x / sigmoid_divisor<T>(y);
+}
 
-CANN_INLINE VecF silu(VecF x) { return times_sigmoid(x, x); }
+template <class T = float>
+CANN_INLINE VecF silu(VecF x) {
+  return times_sigmoid<T>(x, x);
+}
 
 // Exactly 1 from 10 on.
 CANN_INLINE VecF tanh(VecF x) {

@@ -36,6 +36,19 @@ CANN_INLINE Pair load_even_odd(const T* from, Lanes lanes) {
 // arithmetic is.
 CANN_INLINE Vector<uint16_t, 2 * kLanes> round_even_odd(Pair pair) {
   using Words = Vector<uint16_t, 2 * kLanes>;
+#if defined(CANN_ISA_AVX512)
+  const auto halves = [&](uint32_t which) CANN_INLINE_LAMBDA {
+    const VecU order = (VecU)lane_index() * 0x20002 + (2 * kLanes << 16) + which * 0x10001;
+    return (Words)_mm512_permutex2var_epi16((__m512i)pair.first, (__m512i)order,
+                                            (__m512i)pair.second);
+  };
+  const auto upper = (__m512i)halves(1);
+  const __mmask32 up = _mm512_cmpgt_epu16_mask((__m512i)(halves(0) | ((Words)upper & 1)),
+                                               _mm512_set1_epi16(-0x8000));
+  // Saturating, and then the signed maximum, keep the NaN with every bit set from carrying.
+  return (Words)_mm512_max_epi16(_mm512_mask_adds_epu16(upper, up, upper, _mm512_set1_epi16(1)),
+                                 upper);
+#else
   const VecU even = bits_of(pair.first), odd = bits_of(pair.second);
   const auto kept = (Words)(even >> 16 | (odd & 0xFFFF0000u));
   const auto dropped = (Words)((even & 0xFFFF) | odd << 16);
@@ -44,6 +57,7 @@ CANN_INLINE Vector<uint16_t, 2 * kLanes> round_even_odd(Pair pair) {
   const Words ceiling = kept | 0x7FFF;
   const Words saturated = rounded < kept ? kept : rounded;
   return saturated < ceiling ? saturated : ceiling;
+#endif
 }
 
 template <class T, class Lanes>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "simd/loop.h"
-#include "simd/shuffle.h"
+#include "simd/pair.h"
 
 namespace cann::CANN_ISA {
 
@@ -55,6 +55,16 @@ CANN_INLINE float dot(const A* a, const B* b, int64_t count) {
   return accumulate(count, [&](VecF sum, int64_t j, auto lanes) {
     return fma(load(a + j, lanes), load(b + j, lanes), sum);
   });
+}
+
+// Two elements to a lane, which widen without a shuffle.
+CANN_INLINE float dot(const BFloat16* a, const BFloat16* b, int64_t count) {
+  const float pairs = accumulate(count / 2, [&](VecF sum, int64_t j, auto lanes) {
+    const Pair x = load_even_odd(a + 2 * j, doubled(lanes)),
+               y = load_even_odd(b + 2 * j, doubled(lanes));
+    return sum + fma(x.first, y.first, x.second * y.second);
+  });
+  return count % 2 ? pairs + widen(a[count - 1]) * widen(b[count - 1]) : pairs;
 }
 
 // The greatest magnitude of `value(j, lanes)`, which may store as well; NaN if any is NaN.

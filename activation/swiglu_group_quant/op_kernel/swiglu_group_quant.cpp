@@ -35,8 +35,9 @@ template <class T, class Value>
     f.clamp_halves(gate, up);
     Pair steep = gate;
     if (kRounds && f.shifts) steep = gate * f.alpha, up = up + splat_pair(f.bias);
-    Pair a =
-        Pair{times_sigmoid(gate.first, steep.first), times_sigmoid(gate.second, steep.second)} * up;
+    Pair a = Pair{times_sigmoid<T>(gate.first, steep.first),
+                  times_sigmoid<T>(gate.second, steep.second)} *
+             up;
     if (origin) store_pair(origin + j, a, lanes);
     if (kRounds && f.rounds_before_weight) a = {round_to<T>(a.first), round_to<T>(a.second)};
     store_pair_from<T>(tile + j, kRounds ? a * f.weight : a * f.weight + Pair{}, Full{});

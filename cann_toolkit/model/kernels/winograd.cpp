@@ -167,10 +167,10 @@ void WinogradWeights::convolve(const Window& window, const Tensor& x,
     });
     parallel_for(kPoints, 1, [&](int64_t begin, int64_t end) {
       for (int64_t p = begin; p < end; ++p) {
-        cube::multiply_words(cube::Engine::kFloat32,
-                             {&inputs[p * in_stride], channels_ * int64_t{sizeof(float)}},
-                             points_[p].words_from(0, 0), {&sums[p * out_stride], filters_}, count,
-                             filters_, channels_, false);
+        cube::multiply_words(
+            cube::Engine::kFloat32, {&inputs[p * in_stride], channels_ * int64_t{sizeof(float)}},
+            points_[p].words_from(0, 0), {&sums[p * out_stride], filters_}, count, filters_,
+            channels_, false, points_[(p + 1) % kPoints].words_from(0, 0).data);
       }
     });
     parallel_for(count, 1, [&](int64_t begin, int64_t end) {

@@ -29,6 +29,11 @@ void test_math() {
   expect_close([](VecF x) { return erf(x); }, ::erf, -5, 5);
   expect_close([](VecF x) { return silu(x); }, [](double x) { return x / (1 + ::exp(-x)); }, -80,
                100);
+  for (float x = -80; x < 100; x += 0.003f) {
+    const double want = 1 / (1 + ::exp(-double{x}));
+    EXPECT(std::fabs(sigmoid<Half>(splat(x))[0] - want) <= (4e-7 + 1e-7 * std::fabs(x)) * want);
+  }
+  EXPECT(sigmoid<Half>(splat(kInfinity))[0] == 1 && sigmoid<Half>(splat(-kMaxFloat))[0] == 0);
   EXPECT(exp(splat(0.0f))[0] == 1 && exp(splat(88.73f))[0] == kInfinity);
   EXPECT(exp(splat(-kInfinity))[0] == 0 && exp(splat(kInfinity))[0] == kInfinity);
   EXPECT(tanh(splat(-kInfinity))[0] == -1 && erf(splat(kInfinity))[0] == 1);
