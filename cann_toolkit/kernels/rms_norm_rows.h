@@ -18,6 +18,10 @@ void with_gamma(const RmsNormArgs& args, F body) {
   });
 }
 
+inline float reciprocal_rms(float squares, int64_t width, float epsilon) {
+  return 1.0f / __builtin_sqrtf(squares / static_cast<float>(width) + epsilon);
+}
+
 // 1 / sqrt(mean(value^2) + epsilon), where value(j, lanes) gives the row.
 template <class F>
 CANN_INLINE float reciprocal_rms(int64_t width, float epsilon, F value) {
@@ -25,7 +29,7 @@ CANN_INLINE float reciprocal_rms(int64_t width, float epsilon, F value) {
     const VecF v = value(j, lanes);
     return fma(v, v, sum);
   });
-  return 1.0f / __builtin_sqrtf(squares / static_cast<float>(width) + epsilon);
+  return reciprocal_rms(squares, width, epsilon);
 }
 
 }  // namespace cann::CANN_ISA

@@ -9,8 +9,7 @@ namespace {
 template <class T, class G>
 [[gnu::noinline, gnu::flatten]] float normalize_row(const T* x, const G* gamma, T* y, int64_t width,
                                                     float epsilon, int64_t next) {
-  const float rstd =
-      reciprocal_rms(width, epsilon, [&](int64_t j, auto lanes) { return load(x + j, lanes); });
+  const float rstd = reciprocal_rms(dot(x, x, width), width, epsilon);
   for_each_pair(width, [&](int64_t j, auto lanes) {
     prefetch_pair(x + j, next);
     store_pair(y + j, load_pair(x + j, lanes) * rstd * load_pair_like<T>(gamma + j, lanes), lanes);

@@ -5,16 +5,6 @@
 namespace cann::CANN_ISA {
 namespace {
 
-// Two elements to each term, which halves the additions that wait for one another.
-template <class T>
-float sum_of_squares(const T* x, int64_t count) {
-  const float last = count % 2 ? widen(x[count - 1]) : 0.0f;
-  return last * last + accumulate(count / 2, [x](VecF sum, int64_t j, auto lanes) {
-           const auto [even, odd] = load_even_odd(x + 2 * j, doubled(lanes));
-           return sum + fma(even, even, odd * odd);
-         });
-}
-
 template <class T>
 Stretch normalize(const T* x, float factor, const T* gamma, const T* beta, const T* smooth,
                   int64_t count, int64_t next_row, float* tile) {
@@ -36,8 +26,10 @@ void quantize_rows(const RmsNormQuantArgs& args, int64_t begin, int64_t end) {
   RowReader<T> beta(args.beta, most), smooth(args.smooth_scales, most);
   for (int64_t row = begin; row < end; ++row) {
     float squares = 0;
-    quantizer.for_each_stretch(
-        [&](int64_t j, int64_t n) { squares += sum_of_squares(x(row, j, n), n); });
+    quantizer.for_each_stretch([&](int64_t j, int64_t n) {
+      const T* values = x(row, j, n);
+      squares += dot(values, values, n);
+    });
     const float factor = 1.0f / __builtin_sqrtf(squares * (1.0f / width) + args.epsilon);
     const auto source = [&](int64_t j, int64_t n, float* tile) {
       return normalize(x(row, j, n), factor, gamma(0, j, n), args.beta ? beta(0, j, n) : nullptr,

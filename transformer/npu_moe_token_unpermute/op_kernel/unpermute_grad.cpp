@@ -30,15 +30,44 @@ void store_prob_grad(const Matrix& grad_probs, int64_t slot, float value) {
   });
 }
 
+// Both gradients of a slot that has its row to itself, in one pass. Returns that of its weight. The
+// rows of the next slot are fetched meanwhile, since the hardware cannot guess them.
+template <class T>
+[[gnu::noinline, gnu::flatten]] float both_grads(const T* grad, const T* row, float weight, T* out,
+                                                 int64_t width, int64_t next_row,
+                                                 int64_t next_out) {
+  const auto step = [=](VecF sum, int64_t j, auto lanes) {
+    prefetch_pair(row + j, next_row), prefetch_pair(out + j, next_out);
+    const Pair g = load_even_odd(grad + j, lanes), x = load_even_odd(row + j, lanes);
+    store_even_odd(out + j, g * weight, lanes);
+    return sum + fma(g.first, x.first, g.second * x.second);
+  };
+  const float sum = accumulate(width / 2, [&](VecF partial, int64_t pair, auto lanes) {
+    return step(partial, 2 * pair, doubled(lanes));
+  });
+  return width % 2 ? sum + step(VecF{}, width - 1, Partial{1})[0] : sum;
+}
+
 // In the order of the slots, so that a token's gradient is read from memory once.
 template <class T>
 void slot_grads(const UnpermuteGradArgs& args, const SlotLists& lists, int64_t begin, int64_t end) {
   const Routing& routing = args.routing;
   const int64_t width = args.grad_tokens.columns();
   RowReader<T> grad_tokens(args.grad_tokens), permuted(routing.permuted);
+  RowWriter<T> grad_permuted(args.grad_permuted);
   RowSum<T> sum(args.grad_tokens, args.grad_permuted);
   for (int64_t slot = begin; slot < end; ++slot) {
     const int64_t row = routing.row(slot);
+    if (args.grad_probs && row >= 0 && lists.first[row] == slot &&
+        lists.next[slot] == SlotLists::kEnd) {
+      const int64_t rows_on = (slot + 1 < end ? routing.row(slot + 1) : row) - row;
+      const float grad = both_grads(grad_tokens(slot / routing.top_k), permuted(row),
+                                    weight_of_slot(routing, slot), grad_permuted(row), width,
+                                    rows_on * routing.permuted.row_axis().stride(),
+                                    rows_on * args.grad_permuted.row_axis().stride());
+      store_prob_grad(args.grad_probs, slot, grad);
+      continue;
+    }
     if (args.grad_probs) {
       const float grad =
           row < 0 ? 0.0f : dot(grad_tokens(slot / routing.top_k), permuted(row), width);
