@@ -79,4 +79,6 @@ def missing_extra() -> str | None:
     """What to say if the compiler's dependencies are not installed."""
     if all(map(importlib.util.find_spec, ("numpy", "onnx", "onnx_ir", "msgpack"))):
         return None
-    return "the ONNX tools are not installed: pip install 'cann_ops_nn[atc]'"
+    return (
+        "the ONNX tools are not installed: pip install 'cann_ops_nn[atc]', or '.[atc]' in a clone"
+    )

@@ -22,6 +22,10 @@ class Operand {
   // The bytes from one line to the next, if all lie in memory at equal steps; otherwise negative.
   virtual int64_t line_bytes() const { return -1; }
 
+  // The matrix that the lines are made from, element for element, if packing should fetch ahead in
+  // it.
+  virtual const Matrix* source() const { return nullptr; }
+
   const aclDataType dtype;
   const bool along_depth;
 };
@@ -39,6 +43,8 @@ class PlainOperand final : public Operand {
     lines_.gather(index, start, count, tile);
     return tile;
   }
+
+  const Matrix* source() const override { return &lines_; }
 
   int64_t line_bytes() const override {
     const Axis& axis = lines_.row_axis();

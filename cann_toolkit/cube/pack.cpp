@@ -83,12 +83,38 @@ Converters converters_for(Engine engine, aclDataType dtype) {
   return dtype == ACL_BF16 ? kConverters<1, BFloat16> : kConverters<1, Half>;
 }
 
+// A block takes a short stretch of each line, too short for the hardware to see a pattern in.
+class LineFetcher {
+ public:
+  LineFetcher(const Operand& operand, Span stretch)
+      : source_(operand.source()), start_(stretch.start) {
+    if (source_ == nullptr || !source_->has_dense_rows()) return;
+    const int64_t bytes = stretch.count * source_->element_size();
+    if (bytes == 0 || bytes > kBytesAhead / 2 || bytes == source_->row_axis().stride()) return;
+    bytes_ = bytes, lines_ahead_ = kBytesAhead / std::max(bytes, 4 * kCacheLine);
+  }
+
+  void fetch_after(int64_t line) const {
+    if (bytes_ == 0 || line + lines_ahead_ >= source_->rows()) return;
+    const char* from = source_->address(line + lines_ahead_, start_);
+    for (int64_t at = 0; at < bytes_; at += kCacheLine) __builtin_prefetch(from + at, 0, 2);
+  }
+
+ private:
+  static constexpr int64_t kCacheLine = 64, kBytesAhead = 2048;
+
+  const Matrix* source_;
+  int64_t start_, bytes_ = 0, lines_ahead_ = 0;
+};
+
 void pack_along(Engine engine, const Operand& operand, Span outer, Span depth, Word* to,
                 int64_t stride) {
   const auto convert = converters_for(engine, operand.dtype).along;
   const bool lines_are_words = engine == Engine::kFloat32 && operand.dtype == ACL_FLOAT;
   const Scratch<float> tile(operand.line_bytes() < 0 && !lines_are_words ? depth.count : 0);
+  const LineFetcher fetcher(operand, depth);
   for (int64_t i = 0; i < outer.count; ++i, to += stride) {
+    fetcher.fetch_after(outer.start + i);
     void* room = lines_are_words ? static_cast<void*>(to) : tile.get();
     const void* line = operand.line(outer.start + i, depth.start, depth.count, room);
     if (line != to) convert(line, depth.count, to);
@@ -101,9 +127,11 @@ void pack_across(Engine engine, const Operand& operand, Span outer, Span depth, 
   const int per_word = elements_per_word(engine);
   const int64_t tile_size = round_up(outer.count, kLanes);
   const Scratch<float> tiles(per_word * tile_size);
+  const LineFetcher fetcher(operand, outer);
   for (int64_t k = 0; k < depth.count; k += per_word, to += stride) {
     const void* lines[4];
     for (int i = 0; i < per_word; ++i) {
+      fetcher.fetch_after(depth.start + k + i);
       float* tile = &tiles[i * tile_size];
       lines[i] = k + i < depth.count
                      ? operand.line(depth.start + k + i, outer.start, outer.count, tile)

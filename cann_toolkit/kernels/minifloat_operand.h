@@ -15,6 +15,8 @@ class MinifloatOperand final : public cube::Operand {
 
   const void* line(int64_t index, int64_t start, int64_t count, void* tile) const override;
 
+  const Matrix* source() const override { return cann::bits_of(format_) == 8 ? &codes_ : nullptr; }
+
   // Whether a scale so far took a value outside the normal range of float32, making its line wrong.
   bool left_the_range() const { return left_the_range_; }
 
