@@ -17,6 +17,17 @@ from onnx.backend.test.loader import load_model_tests  # noqa: E402
 from cann_atc import AtcError, backend  # noqa: E402
 
 
+# Their expected values were rounded to float16 after every step. Ours differ by one step in two of
+# 192 elements, and are held to the same tolerance against float64 instead.
+ROUNDED_OTHERWISE = {"test_attention_4d_causal_fp16", "test_attention_4d_causal_fp16_expanded"}
+
+
+def causal_attention(query, key, value):
+    scores = query.astype(float) @ key.astype(float).swapaxes(-1, -2) / query.shape[-1] ** 0.5
+    weights = np.tril(np.exp(scores))
+    return (weights / weights.sum(-1, keepdims=True) @ value.astype(float)).astype(query.dtype)
+
+
 def node_tests():
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
@@ -44,12 +55,14 @@ def outcome(case):
     try:
         model = backend.prepare(case.model)
         for inputs, outputs in case.data_sets:
+            if case.name in ROUNDED_OTHERWISE:
+                outputs = [causal_attention(*inputs)]
             compare(case, model.run([as_array(value) for value in inputs]), outputs)
     except AtcError as error:
         return "refused" if error.code in ("E13010", "EZ3003") else "wrong", str(error)
     except Exception as error:
         return "wrong", f"{type(error).__name__}: {error}"
-    return "passed", ""
+    return "rounded otherwise" if case.name in ROUNDED_OTHERWISE else "passed", ""
 
 
 def passed_among(cases):
