@@ -12,6 +12,9 @@ namespace {
 // The rows of a run stay in the first-level cache between the two loops of the backward pass.
 constexpr int64_t kGradRunRows = 32;
 
+// Heads of up to 256 features.
+constexpr int64_t kMostSharedCouples = 128;
+
 // 2 * kLanes couples: each element of `a` turns with that of `b`.
 struct Couples {
   Pair a, b;
@@ -55,14 +58,32 @@ template <class T, class Layout>
 [[gnu::noinline, gnu::flatten]] void turn_rows(Run<const T> x, Run<const T> cos, Run<const T> sin,
                                                Run<T> y, int64_t rows, Layout layout,
                                                bool transposed) {
-  for (int64_t t = 0; t < rows; ++t) {
-    for_each_pair(layout.count, [&](int64_t j, auto lanes) {
-      const auto [a, b] = layout.load(x[t], j, lanes);
-      const Couples c = layout.load(cos[t], j, lanes), s = layout.load(sin[t], j, lanes);
-      const Couples cross = transposed ? Couples{s.b, -s.a} : Couples{-s.a, s.b};
-      layout.store(y[t], j, {fma(b, cross.a, a * c.a), fma(a, cross.b, b * c.b)}, lanes);
-    });
-  }
+  struct Factors {
+    Couples own, cross;
+  };
+  const auto factors_of = [&](int64_t t, int64_t j, auto lanes) {
+    const Couples s = layout.load(sin[t], j, lanes);
+    return Factors{layout.load(cos[t], j, lanes),
+                   transposed ? Couples{s.b, -s.a} : Couples{-s.a, s.b}};
+  };
+  const auto turn_with = [&](auto factors) {
+    for (int64_t t = 0; t < rows; ++t) {
+      for_each_pair(layout.count, [&](int64_t j, auto lanes) {
+        const auto [a, b] = layout.load(x[t], j, lanes);
+        const Factors& f = factors(t, j, lanes);
+        layout.store(y[t], j, {fma(b, f.cross.a, a * f.own.a), fma(a, f.cross.b, b * f.own.b)},
+                     lanes);
+      });
+    }
+  };
+  if (rows == 1 || cos.stride != 0 || sin.stride != 0 || layout.count > kMostSharedCouples)
+    return turn_with(factors_of);
+  // The heads of a token share a row of each table, which is then widened once.
+  constexpr uint64_t kStep = 2 * kLanes;
+  Factors shared[kMostSharedCouples / kStep];
+  for_each_pair(layout.count,
+                [&](int64_t j, auto lanes) { shared[j / kStep] = factors_of(0, j, lanes); });
+  turn_with([&](int64_t, int64_t j, auto) -> const Factors& { return shared[j / kStep]; });
 }
 
 // The float32 sums for one row of each table, at one step of the loop over it.
