@@ -16,7 +16,6 @@ from onnx.backend.test.loader import load_model_tests  # noqa: E402
 
 from cann_atc import AtcError, backend  # noqa: E402
 
-
 # Their expected values were rounded to float16 after every step. Ours differ by one step in two of
 # 192 elements, and are held to the same tolerance against float64 instead.
 ROUNDED_OTHERWISE = {"test_attention_4d_causal_fp16", "test_attention_4d_causal_fp16_expanded"}
