@@ -1,0 +1,1 @@
+"""Imports ONNX to the ONNX form of MLIR's torch dialect. See docs/import-mlir.md."""
