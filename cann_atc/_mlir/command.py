@@ -32,9 +32,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--params-scope", default="model", metavar="NAME", help="their scope (default: model)")
     switch(add, "--save-params", True, "write the archive")
-    add(
-        "--save-params-to", metavar="FILE", help="the archive; by default OUT's stem + _params.irpa"
-    )
+    add("--save-params-to", metavar="FILE", help="the archive; by default STEM_params.irpa")
     add(
         "--externalize-inputs-threshold",
         type=int,

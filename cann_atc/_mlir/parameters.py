@@ -13,24 +13,7 @@ from . import prepare, syntax
 from .constants import Constant
 
 # Inputs, by their names in ONNX's schemas, whose values a compiler needs to see.
-_SETTINGS = frozenset(
-    [
-        "axes",
-        "axis",
-        "depth",
-        "ends",
-        "K",
-        "pads",
-        "repeats",
-        "roi",
-        "scales",
-        "shape",
-        "sizes",
-        "split",
-        "starts",
-        "steps",
-    ]
-)
+_SETTINGS = "axes axis depth ends K pads repeats roi scales shape sizes split starts steps"
 
 
 class Parameter(NamedTuple):
@@ -87,6 +70,7 @@ def _of_input(value: onnx.ValueInfoProto) -> Parameter:
 
 def _settings(model: onnx.ModelProto) -> set[str]:
     opset, found = prepare.opset_of(model) or 1, set()
+    roles = _SETTINGS.split()
     formals: dict[str, list[str]] = {"ConstantOfShape": ["shape"]}
     for node in prepare.nodes(model.graph):
         if node.domain:
@@ -95,7 +79,5 @@ def _settings(model: onnx.ModelProto) -> set[str]:
             known = onnx.defs.has(node.op_type, opset)
             inputs = onnx.defs.get_schema(node.op_type, opset).inputs if known else []
             formals[node.op_type] = [formal.name for formal in inputs]
-        found |= {
-            name for name, role in zip(node.input, formals[node.op_type]) if role in _SETTINGS
-        }
+        found |= {name for name, role in zip(node.input, formals[node.op_type]) if role in roles}
     return found

@@ -144,11 +144,9 @@ def _rank_loop_results(root: onnx.GraphProto) -> bool:
             for body in (inner for each in node.attribute for inner in subgraphs(each)):
                 if node.op_type == "Loop" and not node.domain:
                     carried = zip(node.input[2:], body.input[2:], body.output[1:], node.output)
-                    for initial, argument, last, result in carried:
-                        if initial in types and result in types:
-                            changed |= _rank(
-                                types[initial], argument.type, last.type, types[result]
-                            )
+                    for first, argument, last, result in carried:
+                        if first in types and result in types:
+                            changed |= _rank(types[first], argument.type, last.type, types[result])
                 visit(body, types)
 
     if loops:
