@@ -75,9 +75,16 @@ def nearest(name: str, names: Iterable[str]) -> str:
     return "choose from " + ", ".join(map(repr, known[:10])) + (", ..." if known[10:] else "")
 
 
-def missing_extra() -> str | None:
-    """What to say if the compiler's dependencies are not installed."""
-    if all(map(importlib.util.find_spec, ("numpy", "onnx", "onnx_ir", "msgpack"))):
+def root_cause(error: BaseException) -> str:
+    """One line of what a library raised."""
+    while error.__cause__:
+        error = error.__cause__
+    return str(error).strip().partition("\n")[0][:300]
+
+
+def missing_extra(*more: str) -> str | None:
+    """What to say if the compiler's dependencies, or `more` of the extra's, are not installed."""
+    if all(map(importlib.util.find_spec, ("numpy", "onnx", "onnx_ir", "msgpack", *more))):
         return None
     return (
         "the ONNX tools are not installed: pip install 'cann_ops_nn[atc]', or '.[atc]' in a clone"

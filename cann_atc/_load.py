@@ -15,7 +15,7 @@ from google.protobuf.message import DecodeError
 from onnx_ir.passes.common import InlinePass
 
 from . import _wire
-from ._errors import BAD_MODEL, AtcError
+from ._errors import BAD_MODEL, AtcError, root_cause
 
 Source = Union[str, "os.PathLike[str]", onnx.ModelProto]
 
@@ -39,18 +39,22 @@ def load(source: Source, data_dir: str | os.PathLike[str] | None = None) -> ir.M
     return model
 
 
-def read(source: Source, data_dir: str | os.PathLike[str] | None = None) -> ir.Model:
-    """The model as it is in the file."""
+def read(
+    source: Source,
+    data_dir: str | os.PathLike[str] | None = None,
+    skipped: _wire.Spans | None = None,
+) -> ir.Model:
+    """The model as it is in the file. `_wire.parse` describes `skipped`."""
     if isinstance(source, onnx.ModelProto):
         proto, name, folder = source, "the model", Path.cwd()
     else:
-        proto, name, folder = read_proto(source), str(source), Path(source).parent
+        proto, name, folder = read_proto(source, skipped), str(source), Path(source).parent
     if not proto.HasField("graph") or not proto.graph.output:
         raise AtcError(BAD_MODEL, f"{name} is not an ONNX model: it has no graph with outputs")
     try:
         model = ir.serde.deserialize_model(proto)
     except Exception as error:
-        raise AtcError(BAD_MODEL, f"{name} is not valid ONNX: {_root_cause(error)}") from error
+        raise AtcError(BAD_MODEL, f"{name} is not valid ONNX: {root_cause(error)}") from error
     if any(isinstance(text, bytes) for text in _names(model)):  # As protobuf gives bad UTF-8.
         raise AtcError(BAD_MODEL, f"{name} is damaged: a name in it is not UTF-8")
     for tensor in tensors(model):
@@ -59,7 +63,9 @@ def read(source: Source, data_dir: str | os.PathLike[str] | None = None) -> ir.M
     return model
 
 
-def read_proto(source: str | os.PathLike[str]) -> onnx.ModelProto:
+def read_proto(
+    source: str | os.PathLike[str], skipped: _wire.Spans | None = None
+) -> onnx.ModelProto:
     path = Path(source)
     try:
         if path.exists() and not path.is_file():
@@ -68,7 +74,7 @@ def read_proto(source: str | os.PathLike[str]) -> onnx.ModelProto:
             raise OSError("it is empty")
         with path.open("rb") as file, mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ) as data:
             try:
-                return _wire.parse(data)
+                return _wire.parse(data, skipped)
             except DecodeError as error:
                 raise AtcError(BAD_MODEL, f"{path} {_what_it_is(data[:64], error)}") from None
     except OSError as error:
@@ -77,7 +83,7 @@ def read_proto(source: str | os.PathLike[str]) -> onnx.ModelProto:
 
 def _names(model: ir.Model) -> Iterator[object]:
     yield from model.opset_imports
-    for graph in _all_graphs(model):
+    for graph in all_graphs(model):
         yield graph.name
         for value in (*graph.inputs, *graph.initializers.values(), *graph.outputs):
             yield value.name
@@ -87,7 +93,8 @@ def _names(model: ir.Model) -> Iterator[object]:
             yield from (value.name for value in (*node.inputs, *node.outputs) if value is not None)
 
 
-def _all_graphs(model: ir.Model) -> Iterator[ir.Graph]:
+def all_graphs(model: ir.Model) -> Iterator[ir.Graph]:
+    """Those of the model's functions too."""
     for root in (model.graph, *(function.graph for function in model.functions.values())):
         yield from graphs(root)
 
@@ -102,12 +109,6 @@ def _what_it_is(start: bytes, error: DecodeError) -> str:
     if "depth" in str(error).lower():
         return f"nests subgraphs too deeply: the limit is {MOST_SUBGRAPH_DEPTH}"
     return "is not an ONNX model, or is cut short or damaged"
-
-
-def _root_cause(error: BaseException) -> str:
-    while error.__cause__:
-        error = error.__cause__
-    return str(error).partition("\n")[0][:300]
 
 
 def label(node: ir.Node) -> str:
@@ -139,7 +140,7 @@ def graphs(graph: ir.Graph) -> Iterator[ir.Graph]:
 
 def tensors(model: ir.Model) -> Iterator[ir.TensorProtocol]:
     """Every initializer and tensor attribute."""
-    for graph in _all_graphs(model):
+    for graph in all_graphs(model):
         for value in graph.initializers.values():
             if value.const_value is not None:
                 yield value.const_value
@@ -198,7 +199,7 @@ def inline_functions(model: ir.Model) -> None:
     try:
         InlinePass()(model)
     except Exception as error:
-        raise AtcError(BAD_MODEL, f"cannot inline a function: {_root_cause(error)}") from error
+        raise AtcError(BAD_MODEL, f"cannot inline a function: {root_cause(error)}") from error
 
 
 def dangling_names(root: ir.Graph) -> Iterator[tuple[ir.Node | None, str]]:

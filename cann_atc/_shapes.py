@@ -51,8 +51,8 @@ def resolve(inputs: list[Value], options: Options, log: Log, weights: set[str]) 
         raise AtcError(codes.TWO_DYNAMIC_FLAGS, message)
     flag = flags[0] if flags else ""
     kind = _GEAR_FLAGS.get(flag, "none")
-    given = _given("input_shape", options.input_shape, inputs, weights)
-    given.update(_given("input_shape_range", options.input_shape_range, inputs, weights))
+    given = given_sizes("input_shape", options.input_shape, inputs, weights)
+    given.update(given_sizes("input_shape_range", options.input_shape_range, inputs, weights))
     opens_batch = kind == "batch" and not options.input_shape
     sizes = [
         _checked(value, given[value.name], log, kind)
@@ -78,7 +78,8 @@ def resolve(inputs: list[Value], options: Options, log: Log, weights: set[str]) 
     return Shapes(kind, gears, sizes)
 
 
-def _given(flag: str, text: Any, inputs: list[Value], weights: set[str]) -> Sizes:
+def given_sizes(flag: str, text: Any, inputs: list[Value], weights: set[str]) -> Sizes:
+    """What one flag says of the inputs that it names."""
     names = [value.name for value in inputs]
     if isinstance(text, Mapping):
         entries = [(name, ",".join(items(dims))) for name, dims in text.items()]

@@ -6,30 +6,50 @@ import mmap
 from collections.abc import Iterator
 
 import onnx
-from google.protobuf.message import DecodeError
+from google.protobuf.message import DecodeError, Message
 
 _PIECE = 4 << 20
 _GRAPH = onnx.ModelProto.GRAPH_FIELD_NUMBER
+_INITIALIZER = onnx.GraphProto.INITIALIZER_FIELD_NUMBER
+_RAW_DATA = onnx.TensorProto.RAW_DATA_FIELD_NUMBER
+_WORTH_SKIPPING = 16 << 10  # Bytes. A smaller weight is copied faster than its fields are walked.
 _VARINT, _SIZED = 0, 2
 _FIXED_BYTES = {1: 8, 5: 4}
 
+Spans = dict[str, tuple[int, int]]  # The offset and the length of each initializer's data.
 
-def parse(data: mmap.mmap) -> onnx.ModelProto:
-    """Protobuf reads any run of a message's fields as a message, and merges those."""
+
+def parse(data: mmap.mmap, skipped: Spans | None = None) -> onnx.ModelProto:
+    """Protobuf reads any run of a message's fields as a message, and merges those.
+
+    With `skipped`, the main graph's large weights stay in the file, and it learns where.
+    """
     model = onnx.ModelProto()
 
-    def merge(message: onnx.ModelProto | onnx.GraphProto, start: int, end: int) -> None:
+    def merge(message: Message, start: int, end: int) -> None:
         with memoryview(data) as whole, whole[start:end] as piece:
             message.MergeFromString(piece)
         data.madvise(mmap.MADV_DONTNEED)
 
+    def merge_without_data(tensor: onnx.TensorProto, start: int, end: int, spans: Spans) -> None:
+        raw = [field for field in _fields(data, start, end) if field[0] == _RAW_DATA]
+        _, before, payload, after = raw[-1] if raw else (0, end, end, end)
+        merge(tensor, start, before)
+        merge(tensor, after, end)
+        if raw:
+            spans[tensor.name] = payload, after - payload
+
     for number, start, payload, end in _fields(data, 0, len(data)):
-        if number != _GRAPH or end - payload < _PIECE:
+        if number != _GRAPH or end - payload < (_PIECE if skipped is None else _WORTH_SKIPPING):
             merge(model, start, end)
             continue
         done = payload
-        for _, _, _, stop in _fields(data, payload, end):
-            if stop - done >= _PIECE or stop == end:
+        for field, first, inner, stop in _fields(data, payload, end):
+            if skipped is not None and field == _INITIALIZER and stop - inner > _WORTH_SKIPPING:
+                merge(model.graph, done, first)
+                merge_without_data(model.graph.initializer.add(), inner, stop, skipped)
+                done = stop
+            elif stop - done >= _PIECE or stop == end:
                 merge(model.graph, done, stop)
                 done = stop
     return model
