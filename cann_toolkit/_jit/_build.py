@@ -12,6 +12,7 @@ from ._errors import BuildError, CompileError, unwritable_cache
 from ._lock import locked
 from ._root import cache_root
 from ._spec import BuildSpec
+from ._stop import NEVER, Stop
 from ._tools import Compiler, find_compiler, max_jobs, missing_compiler
 
 
@@ -22,6 +23,11 @@ def find_built(spec: BuildSpec) -> Path | None:
 
 def ensure_built(spec: BuildSpec, verbose: bool = True, jobs: int | None = None) -> Path:
     """The library's path, after compiling it if need be. Raises `BuildError`."""
+    return _ensure_built(spec, verbose, jobs, NEVER)
+
+
+def _ensure_built(spec: BuildSpec, verbose: bool, jobs: int | None, stop: Stop) -> Path:
+    stop.check()
     entry, compiler = Entry.of(spec), find_compiler()
     library = entry.find(compiler)
     if library:
@@ -29,7 +35,7 @@ def ensure_built(spec: BuildSpec, verbose: bool = True, jobs: int | None = None)
     if compiler is None:
         raise BuildError(f"cannot build {spec}: {missing_compiler()}.")
     try:
-        return _build_once(spec, entry, compiler, verbose, jobs or max_jobs())
+        return _build_once(spec, entry, compiler, verbose, jobs or max_jobs(), stop)
     except OSError as error:
         raise unwritable_cache(cache_root(), error.strerror or str(error)) from error
 
@@ -40,16 +46,20 @@ def ensure_all_built(specs: Sequence[BuildSpec], verbose: bool = True) -> list[B
 
     missing = sum(not _is_built(spec) for spec in specs)
     jobs_each = max(1, max_jobs() // max(1, missing))
+    stop = Stop()
 
     def attempt(spec: BuildSpec) -> BuildError | None:
         try:
-            ensure_built(spec, verbose, jobs_each)
+            _ensure_built(spec, verbose, jobs_each, stop)
         except BuildError as error:
             return error
         return None
 
     with ThreadPoolExecutor(max_jobs()) as pool:
-        return [error for error in pool.map(attempt, specs) if error]
+        try:
+            return [error for error in pool.map(attempt, specs) if error]
+        finally:
+            stop.requested = True
 
 
 def _is_built(spec: BuildSpec) -> bool:
@@ -60,10 +70,10 @@ def _is_built(spec: BuildSpec) -> bool:
 
 
 def _build_once(
-    spec: BuildSpec, entry: Entry, compiler: Compiler, verbose: bool, jobs: int
+    spec: BuildSpec, entry: Entry, compiler: Compiler, verbose: bool, jobs: int, stop: Stop
 ) -> Path:
     earlier_failures = entry.failures(compiler)
-    with locked(entry.lock):
+    with locked(entry.lock, stop):
         library = entry.find(compiler)
         if library:
             return library
@@ -75,11 +85,11 @@ def _build_once(
             sys.stderr.flush()
         with entry.scratch() as folder:
             try:
-                built = compile_library(spec, compiler, folder, jobs)
+                built = compile_library(spec, compiler, folder, jobs, stop)
             except CompileError as error:
                 entry.record_failure(str(error), compiler, folder)
                 raise
             if Entry.of(spec) == entry:
                 return entry.publish(built, compiler)
     # A source was edited while it compiled, so the result belongs to neither key.
-    return ensure_built(spec, verbose, jobs)
+    return _ensure_built(spec, verbose, jobs, stop)

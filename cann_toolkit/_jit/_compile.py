@@ -7,14 +7,17 @@ import os
 import shlex
 import subprocess
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 from ._errors import BuildError, CompileError, unwritable_cache
 from ._root import cache_root
 from ._spec import BuildSpec
+from ._stop import NEVER, POLL_SECONDS, Stop
 from ._tools import Compiler, find_ninja
 
 _OUTPUT = "library.so"
+_GRACE_SECONDS = 5
 _DISK_FAULTS = [os.strerror(code) for code in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)]
 _DISK_FAULTS.append("File size limit exceeded")
 _HINTS = {
@@ -23,13 +26,15 @@ _HINTS = {
 }
 
 
-def compile_library(spec: BuildSpec, compiler: Compiler, folder: Path, jobs: int) -> Path:
+def compile_library(
+    spec: BuildSpec, compiler: Compiler, folder: Path, jobs: int, stop: Stop = NEVER
+) -> Path:
     ninja = find_ninja()
     if ninja is None:
         raise BuildError(f"cannot build {spec}: ninja was not found. Run `pip install ninja`.")
     (folder / "build.ninja").write_bytes(os.fsencode(_ninja_file(spec, compiler)))
     try:
-        result = subprocess.run(
+        process = subprocess.Popen(
             [ninja, f"-j{jobs}"],
             cwd=folder,
             # English messages, for `_failure`; temporary files where the next build clears them.
@@ -40,11 +45,27 @@ def compile_library(spec: BuildSpec, compiler: Compiler, folder: Path, jobs: int
         )
     except OSError as error:
         raise BuildError(f"cannot build {spec}: cannot run {ninja}: {error.strerror}") from None
-    if result.returncode != 0:
-        raise _failure(spec, result.stdout.decode(errors="replace"), result.returncode)
+    output = _wait(process, stop)
+    if process.returncode != 0:
+        raise _failure(spec, output.decode(errors="replace"), process.returncode)
     if not (folder / _OUTPUT).is_file():
         raise BuildError(f"cannot build {spec}: {compiler.command[0]} wrote no library. Check CXX.")
     return folder / _OUTPUT
+
+
+def _wait(ninja: subprocess.Popen[bytes], stop: Stop) -> bytes:
+    try:
+        while True:
+            stop.check()
+            with suppress(subprocess.TimeoutExpired):
+                return ninja.communicate(timeout=POLL_SECONDS)[0]
+    except BaseException:
+        ninja.terminate()  # It passes this on. Killing it would leave its compilers running.
+        try:
+            ninja.communicate(timeout=_GRACE_SECONDS)
+        except subprocess.TimeoutExpired:
+            ninja.kill()
+        raise
 
 
 def compile_flags(spec: BuildSpec) -> list[str]:
