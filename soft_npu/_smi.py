@@ -61,7 +61,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     info.add_argument("-i", type=int, metavar="ID", help="only this device")
     options = parser.parse_args(arguments)
     try:
-        print(_info(options.l, options.i))
+        print(_info(options.l, options.i), flush=True)
+    except BrokenPipeError:  # As with `| head`.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except (ValueError, OSError) as error:
         print(f"npu-smi: {error}", file=sys.stderr)
         return 1
