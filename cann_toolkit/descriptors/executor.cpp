@@ -4,24 +4,30 @@
 
 using namespace cann;
 
-struct aclOpExecutor {
+template <>
+struct cann::Object<aclOpExecutor> {
+  static constexpr HandleKind kKind = HandleKind::kExecutor;
   softNpuPlan plan;
   bool repeatable;
 };
 
 namespace {
 
+using Executor = Object<aclOpExecutor>;
+constexpr char kLaunching[] = "launching an operator";
+
+void destroy_plan(Executor& executor) { executor.plan.destroy(executor.plan.state); }
+
 aclnnStatus run(const softNpuPlan& plan, void* workspace, uint64_t size, aclrtStream stream) {
-  const char* const who = "launching an operator";
   if (stream != nullptr && runtime::find<runtime::Stream>(stream) == nullptr) {
-    return report(ACLNN_ERR_RUNTIME_ERROR, who, "stream was destroyed");
+    return report(ACLNN_ERR_RUNTIME_ERROR, kLaunching, "stream was destroyed");
   }
   if (plan.workspaceSize > 0 && workspace == nullptr) {
-    return report(ACLNN_ERR_PARAM_NULLPTR, who, "workspace is null, but ", plan.workspaceSize,
-                  " bytes are needed");
+    return report(ACLNN_ERR_PARAM_NULLPTR, kLaunching, "workspace is null, but ",
+                  plan.workspaceSize, " bytes are needed");
   }
   if (size < plan.workspaceSize) {
-    return report(ACLNN_ERR_PARAM_INVALID, who, "workspaceSize is ", size, ", but ",
+    return report(ACLNN_ERR_PARAM_INVALID, kLaunching, "workspaceSize is ", size, ", but ",
                   plan.workspaceSize, " bytes are needed");
   }
   return plan.run(plan.state, workspace);
@@ -35,33 +41,30 @@ aclOpExecutor* softNpuCreateExecutor(uint32_t abiVersion, const softNpuPlan* pla
     return refuse("the kernel library", "it was built for ABI version ", abiVersion,
                   ", but the toolkit has ", SOFT_NPU_ABI_VERSION, "; rebuild it");
   }
-  aclOpExecutor* executor = HandlePool<aclOpExecutor>::acquire();
-  *executor = {*plan, false};
-  return executor;
+  return create_object<aclOpExecutor>([&](Executor& executor) { executor = {*plan, false}; });
 }
 
 aclnnStatus softNpuLaunch(void* workspace, uint64_t workspaceSize, aclOpExecutor* executor,
                           aclrtStream stream) {
-  if (const aclnnStatus status = check_handle("launching an operator", "executor", executor)) {
-    return status;
-  }
-  const aclnnStatus status = run(executor->plan, workspace, workspaceSize, stream);
-  if (!executor->repeatable) aclDestroyAclOpExecutor(executor);
-  return status;
+  const Executor* found = find_object(executor);
+  if (found && found->repeatable) return run(found->plan, workspace, workspaceSize, stream);
+  aclnnStatus status = ACLNN_SUCCESS;
+  const bool was_live = destroy_object(executor, [&](Executor& once) {
+    status = run(once.plan, workspace, workspaceSize, stream);
+    destroy_plan(once);
+  });
+  return was_live ? status : report_handle(kLaunching, "executor", executor);
 }
 
 aclnnStatus aclSetAclOpExecutorRepeatable(aclOpExecutor* executor) {
-  if (const aclnnStatus status = check_handle(__func__, "executor", executor)) return status;
-  executor->repeatable = true;
+  Executor* found = find_object(executor);
+  if (found == nullptr) return report_handle(__func__, "executor", executor);
+  found->repeatable = true;
   return ACLNN_SUCCESS;
 }
 
 aclnnStatus aclDestroyAclOpExecutor(aclOpExecutor* executor) {
-  if (executor == nullptr) return ACLNN_SUCCESS;
-  const softNpuPlan plan = executor->plan;
-  if (const aclnnStatus status = destroy_handle(__func__, executor)) return status;
-  plan.destroy(plan.state);
-  return ACLNN_SUCCESS;
+  return destroy_handle(__func__, executor, destroy_plan);
 }
 
 aclnnStatus aclnnInit(const char*) { return ACLNN_SUCCESS; }

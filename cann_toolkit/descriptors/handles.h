@@ -7,17 +7,16 @@
 
 namespace cann {
 
-template <class T>
-aclnnStatus check_handle(const char* who, const char* name, const T* handle) {
+// The status for a handle that stands for no object.
+inline aclnnStatus report_handle(const char* who, const char* name, const void* handle) {
   if (handle == nullptr) return report(ACLNN_ERR_PARAM_NULLPTR, who, name, " is null");
-  if (HandlePool<T>::is_live(handle)) return ACLNN_SUCCESS;
-  return report(ACLNN_ERR_PARAM_INVALID, who, name, " was destroyed");
+  return report(ACLNN_ERR_PARAM_INVALID, who, name, " was destroyed, or never made");
 }
 
-template <class T>
-aclnnStatus destroy_handle(const char* who, const T* handle) {
-  if (handle == nullptr || HandlePool<T>::release(handle)) return ACLNN_SUCCESS;
-  return report(ACLNN_ERR_PARAM_INVALID, who, "the descriptor was destroyed already");
+template <class Handle, class... F>
+aclnnStatus destroy_handle(const char* who, const Handle* handle, F... finish) {
+  if (handle == nullptr || destroy_object(handle, finish...)) return ACLNN_SUCCESS;
+  return report_handle(who, "the descriptor", handle);
 }
 
 // For the functions that create a descriptor.

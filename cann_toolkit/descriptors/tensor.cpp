@@ -6,7 +6,9 @@
 
 using namespace cann;
 
-struct aclTensor {
+template <>
+struct cann::Object<aclTensor> {
+  static constexpr HandleKind kKind = HandleKind::kTensor;
   std::vector<int64_t> dims, strides, storage_dims;
   int64_t offset;
   aclDataType type;
@@ -15,6 +17,8 @@ struct aclTensor {
 };
 
 namespace {
+
+using Descriptor = Object<aclTensor>;
 
 // Far above what an operator takes; it keeps a wild count from becoming an allocation.
 constexpr uint64_t kMaxRank = 128;
@@ -29,10 +33,11 @@ bool is_valid_shape(const int64_t* dims, uint64_t rank) {
 }
 
 aclnnStatus copy_out(const char* who, const aclTensor* tensor,
-                     std::vector<int64_t> aclTensor::* member, int64_t** values, uint64_t* count) {
-  if (const aclnnStatus status = check_handle(who, "tensor", tensor)) return status;
+                     std::vector<int64_t> Descriptor::* member, int64_t** values, uint64_t* count) {
+  const Descriptor* found = find_object(tensor);
+  if (found == nullptr) return report_handle(who, "tensor", tensor);
   if (!values || !count) return report(ACLNN_ERR_PARAM_NULLPTR, who, "a result pointer is null");
-  const auto& source = tensor->*member;
+  const auto& source = found->*member;
   *count = source.size();
   *values = new int64_t[source.size()];
   std::copy(source.begin(), source.end(), *values);
@@ -40,10 +45,11 @@ aclnnStatus copy_out(const char* who, const aclTensor* tensor,
 }
 
 template <class T>
-aclnnStatus get(const char* who, const aclTensor* tensor, T aclTensor::* member, T* value) {
-  if (const aclnnStatus status = check_handle(who, "tensor", tensor)) return status;
+aclnnStatus get(const char* who, const aclTensor* tensor, T Descriptor::* member, T* value) {
+  const Descriptor* found = find_object(tensor);
+  if (found == nullptr) return report_handle(who, "tensor", tensor);
   if (value == nullptr) return report(ACLNN_ERR_PARAM_NULLPTR, who, "the result pointer is null");
-  *value = tensor->*member;
+  *value = found->*member;
   return ACLNN_SUCCESS;
 }
 
@@ -64,57 +70,58 @@ aclTensor* aclCreateTensor(const int64_t* viewDims, uint64_t viewDimsNum, aclDat
   }
   if (offset < 0) return refuse(__func__, "offset is ", offset, ", below 0");
 
-  aclTensor* tensor = HandlePool<aclTensor>::acquire();
-  tensor->dims.assign(viewDims, viewDims + viewDimsNum);
-  tensor->storage_dims.assign(storageDims, storageDims + storageDimsNum);
-  if (stride != nullptr) {
-    tensor->strides.assign(stride, stride + viewDimsNum);
-  } else {
-    tensor->strides.assign(viewDimsNum, 1);
-    for (uint64_t i = viewDimsNum; i-- > 1;) {
-      tensor->strides[i - 1] = tensor->strides[i] * viewDims[i];
+  return create_object<aclTensor>([&](Descriptor& tensor) {
+    tensor.dims.assign(viewDims, viewDims + viewDimsNum);
+    tensor.storage_dims.assign(storageDims, storageDims + storageDimsNum);
+    if (stride != nullptr) {
+      tensor.strides.assign(stride, stride + viewDimsNum);
+    } else {
+      tensor.strides.assign(viewDimsNum, 1);
+      for (uint64_t i = viewDimsNum; i-- > 1;) {
+        tensor.strides[i - 1] = tensor.strides[i] * viewDims[i];
+      }
     }
-  }
-  tensor->offset = offset;
-  tensor->type = dataType;
-  tensor->format = format;
-  tensor->data = tensorData;
-  return tensor;
+    tensor.offset = offset;
+    tensor.type = dataType;
+    tensor.format = format;
+    tensor.data = tensorData;
+  });
 }
 
 aclnnStatus aclDestroyTensor(const aclTensor* tensor) { return destroy_handle(__func__, tensor); }
 
 aclnnStatus aclGetViewShape(const aclTensor* tensor, int64_t** viewDims, uint64_t* viewDimsNum) {
-  return copy_out(__func__, tensor, &aclTensor::dims, viewDims, viewDimsNum);
+  return copy_out(__func__, tensor, &Descriptor::dims, viewDims, viewDimsNum);
 }
 
 aclnnStatus aclGetViewStrides(const aclTensor* tensor, int64_t** strides, uint64_t* stridesNum) {
-  return copy_out(__func__, tensor, &aclTensor::strides, strides, stridesNum);
+  return copy_out(__func__, tensor, &Descriptor::strides, strides, stridesNum);
 }
 
 aclnnStatus aclGetStorageShape(const aclTensor* tensor, int64_t** storageDims,
                                uint64_t* storageDimsNum) {
-  return copy_out(__func__, tensor, &aclTensor::storage_dims, storageDims, storageDimsNum);
+  return copy_out(__func__, tensor, &Descriptor::storage_dims, storageDims, storageDimsNum);
 }
 
 aclnnStatus aclGetViewOffset(const aclTensor* tensor, int64_t* offset) {
-  return get(__func__, tensor, &aclTensor::offset, offset);
+  return get(__func__, tensor, &Descriptor::offset, offset);
 }
 
 aclnnStatus aclGetFormat(const aclTensor* tensor, aclFormat* format) {
-  return get(__func__, tensor, &aclTensor::format, format);
+  return get(__func__, tensor, &Descriptor::format, format);
 }
 
 aclnnStatus aclGetDataType(const aclTensor* tensor, aclDataType* dataType) {
-  return get(__func__, tensor, &aclTensor::type, dataType);
+  return get(__func__, tensor, &Descriptor::type, dataType);
 }
 
 aclnnStatus aclGetRawTensorAddr(const aclTensor* tensor, void** addr) {
-  return get(__func__, tensor, &aclTensor::data, addr);
+  return get(__func__, tensor, &Descriptor::data, addr);
 }
 
-bool softNpuReadTensor(const aclTensor* tensor, softNpuTensorInfo* info) {
-  if (!HandlePool<aclTensor>::is_live(tensor)) return false;
+bool softNpuReadTensor(const aclTensor* handle, softNpuTensorInfo* info) {
+  const Descriptor* tensor = find_object(handle);
+  if (tensor == nullptr) return false;
   info->data = tensor->data;
   info->offset = tensor->offset;
   info->dataType = tensor->type;

@@ -7,15 +7,30 @@
 
 using namespace cann;
 
-struct aclScalar {
+namespace cann {
+
+template <>
+struct Object<aclScalar> {
+  static constexpr HandleKind kKind = HandleKind::kScalar;
   alignas(16) unsigned char bytes[16];
   aclDataType type;
 };
 
-struct aclIntArray : std::vector<int64_t> {};
-struct aclFloatArray : std::vector<float> {};
-struct aclBoolArray : std::vector<uint8_t> {};
-struct aclTensorList : std::vector<const aclTensor*> {};
+template <class T, HandleKind kind>
+struct ArrayOf : std::vector<T> {
+  static constexpr HandleKind kKind = kind;
+};
+
+template <>
+struct Object<aclIntArray> : ArrayOf<int64_t, HandleKind::kIntArray> {};
+template <>
+struct Object<aclFloatArray> : ArrayOf<float, HandleKind::kFloatArray> {};
+template <>
+struct Object<aclBoolArray> : ArrayOf<uint8_t, HandleKind::kBoolArray> {};
+template <>
+struct Object<aclTensorList> : ArrayOf<const aclTensor*, HandleKind::kTensorList> {};
+
+}  // namespace cann
 
 namespace {
 
@@ -23,14 +38,13 @@ template <class Array, class T>
 Array* create_array(const char* who, const T* values, uint64_t size) {
   if (values == nullptr && size > 0) return refuse(who, "value is null");
   if (size > INT32_MAX) return refuse(who, "size ", size, " is too large");
-  Array* array = HandlePool<Array>::acquire();
-  array->assign(values, values + size);
-  return array;
+  return create_object<Array>([&](auto& array) { array.assign(values, values + size); });
 }
 
 template <class Array, class T>
-bool read_array(const Array* array, const T** values, uint64_t* size) {
-  if (!HandlePool<Array>::is_live(array)) return false;
+bool read_array(const Array* handle, const T** values, uint64_t* size) {
+  const auto* array = find_object(handle);
+  if (array == nullptr) return false;
   *values = array->data();
   *size = array->size();
   return true;
@@ -42,10 +56,10 @@ aclScalar* aclCreateScalar(void* value, aclDataType dataType) {
   if (value == nullptr) return refuse(__func__, "value is null");
   const int bits = bits_of(dataType);
   if (bits == 0) return refuse(__func__, "dataType is not a type of number");
-  aclScalar* scalar = HandlePool<aclScalar>::acquire();
-  std::memcpy(scalar->bytes, value, (bits + 7) / 8);
-  scalar->type = dataType;
-  return scalar;
+  return create_object<aclScalar>([&](auto& scalar) {
+    std::memcpy(scalar.bytes, value, (bits + 7) / 8);
+    scalar.type = dataType;
+  });
 }
 
 aclIntArray* aclCreateIntArray(const int64_t* value, uint64_t size) {
@@ -77,14 +91,14 @@ aclnnStatus aclDestroyBoolArray(const aclBoolArray* array) {
 }
 
 aclnnStatus aclDestroyTensorList(const aclTensorList* list) {
-  if (HandlePool<aclTensorList>::is_live(list)) {
-    for (const aclTensor* tensor : *list) aclDestroyTensor(tensor);
-  }
-  return destroy_handle(__func__, list);
+  return destroy_handle(__func__, list, [](const auto& tensors) {
+    for (const aclTensor* tensor : tensors) aclDestroyTensor(tensor);
+  });
 }
 
-bool softNpuReadScalar(const aclScalar* scalar, const void** value, aclDataType* dataType) {
-  if (!HandlePool<aclScalar>::is_live(scalar)) return false;
+bool softNpuReadScalar(const aclScalar* handle, const void** value, aclDataType* dataType) {
+  const auto* scalar = find_object(handle);
+  if (scalar == nullptr) return false;
   *value = scalar->bytes;
   *dataType = scalar->type;
   return true;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "acl/acl_mdl.h"
+#include "runtime/core/state.h"
 
 namespace cann::model {
 namespace {
@@ -32,6 +33,7 @@ Port read_port(const Document& entry) {
   for (int i = 0; i < port.shape.rank(); ++i) {
     const Shape bounds = range.empty() ? Shape{std::max<int64_t>(port.shape[i], 0), port.shape[i]}
                                        : read_shape(range[i]);
+    require(bounds.rank() == 2, kInvalid, "the range of ", port.name, " is not made of pairs");
     port.least.push_back(bounds[0]);
     port.most.push_back(bounds[1]);
   }
@@ -81,8 +83,14 @@ size_t arena_bytes(const OmFile& file) {
   return most;
 }
 
-Model::Model(Buffer file)
-    : file_(std::move(file)), weights_(file_), arena_(arena_bytes(file_) + 1) {
+void require_usable(const void* data, size_t bytes, const char* side, const Port& port) {
+  const char* fault = runtime::fault_of_range(data, bytes);
+  require(fault == nullptr, ACL_ERROR_INVALID_PARAM, "the buffer of ", side, " ", port.name, " ",
+          fault);
+}
+
+Model::Model(OmFile file, const MemoryBudget& budget)
+    : budget_(budget), file_(std::move(file)), weights_(file_), arena_(arena_bytes(file_) + 1) {
   const auto &graphs = file_.model["graphs"].items(), &plans = file_.plan.items();
   require(!graphs.empty() && graphs.size() <= kMaxGears && graphs.size() == plans.size(), kInvalid,
           "it has ", graphs.size(), " graphs and ", plans.size(), " memory plans");
@@ -125,6 +133,7 @@ void Model::describe() {
 void Model::execute(size_t gear, FunctionRef<Argument(size_t)> input,
                     FunctionRef<void(size_t, const Tensor&)> take_output) {
   std::lock_guard lock(turn_);
+  const MemoryBudget::Scope charged(budget_);
   Graph& graph = graphs_[gear];
   for (size_t i = 0; i < graph.inputs().size(); ++i) {
     const Port& port = interface_->inputs[i];
@@ -134,6 +143,7 @@ void Model::execute(size_t gear, FunctionRef<Argument(size_t)> input,
                  given = argument.data ? argument.bytes : 0;
     require(given >= bytes, ACL_ERROR_INVALID_PARAM, "input ", port.name, " has a buffer of ",
             given, " bytes, but needs ", bytes);
+    require_usable(argument.data, bytes, "input", port);
     graph.bind_input(i, shape, argument.data);
   }
   graph.execute();

@@ -36,10 +36,13 @@ struct Argument {
 };
 
 size_t arena_bytes(const OmFile& file);
+// Fails if the bytes are device memory that was freed, or run past the end of their allocation.
+void require_usable(const void* data, size_t bytes, const char* side, const Port& port);
 
 class Model {
  public:
-  explicit Model(Buffer file);
+  // Its memory counts against `budget`, which must be in force here.
+  Model(OmFile file, const MemoryBudget& budget);
 
   const std::shared_ptr<Interface>& interface() const { return interface_; }
 
@@ -50,6 +53,7 @@ class Model {
   void describe();
 
   std::mutex turn_;
+  MemoryBudget budget_;
   OmFile file_;
   Weights weights_;
   Buffer arena_;  // The gears share it.

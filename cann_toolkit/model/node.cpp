@@ -169,6 +169,8 @@ void Node::prepare_at_load() {
 void Node::execute() {
   naming_this_node([&] {
     if (!prepared_ || reads_data_ || !inputs_are_as_prepared()) prepare();
+    if (is_constant(0) && graph_.weights().is_table(inputs_[0]->weight))
+      graph_.weights().fetch_rows(inputs_[0]->weight, input(1));
     if (work_) work_();
   });
 }

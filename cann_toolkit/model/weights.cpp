@@ -27,14 +27,15 @@ size_t checked_bytes(const Shape& shape, aclDataType dtype) {
   return shape.numel() > 0 ? bytes : 0;
 }
 
-Weights::Weights(OmFile& file) : bytes_(file.bytes) {
+Weights::Weights(OmFile& file) : file_(file) {
   for (const Document& entry : file.model["weights"].items()) {
     const aclDataType dtype = read_dtype(entry["dtype"]);
     const Shape shape = read_shape(entry["shape"]);
     const size_t offset = entry["offset"].integer(), bytes = checked_bytes(shape, dtype);
     require(offset % 64 == 0 && offset <= file.weights_size && bytes <= file.weights_size - offset,
             kInvalid, "weight ", tensors_.size(), " lies outside its section");
-    tensors_.push_back(Tensor::over(bytes_.data() + file.weights_offset + offset, dtype, shape));
+    tensors_.push_back(
+        Tensor::over(file_.bytes.data() + file.weights_offset + offset, dtype, shape));
   }
   readers_.resize(tensors_.size());
 }
@@ -59,7 +60,20 @@ void Weights::add_reader(int64_t index) {
 void Weights::remove_reader(int64_t index) {
   const Tensor& tensor = at(index);
   if (--readers_[index] == 0)
-    bytes_.discard(tensor.data() - bytes_.data(), tensor.numel() * tensor.element_size());
+    file_.bytes.discard(tensor.data() - file_.bytes.data(), tensor.numel() * tensor.element_size());
+}
+
+void Weights::fetch_rows(int64_t index, const Tensor& indices) {
+  if (indices.dtype != ACL_INT32 && indices.dtype != ACL_INT64) return;
+  const Tensor& table = at(index);
+  const int64_t rows = table.shape[0], row_bytes = table.strides[0] * table.element_size();
+  for (int64_t i = 0; i < indices.numel(); ++i) {
+    const int64_t row = indices.dtype == ACL_INT32 ? reinterpret_cast<int32_t*>(indices.data())[i]
+                                                   : reinterpret_cast<int64_t*>(indices.data())[i];
+    if (row < -rows || row >= rows) continue;
+    file_.fetch(table.data() - file_.bytes.data() + (row < 0 ? row + rows : row) * row_bytes,
+                row_bytes);
+  }
 }
 
 }  // namespace cann::model

@@ -29,8 +29,13 @@ class Weights {
   void add_reader(int64_t index);
   void remove_reader(int64_t index);
 
+  // Whether the weight is a table that stays in the file until its rows are asked for.
+  bool is_table(int64_t index) const { return index >= 0 && file_.has_table(index); }
+  // Indices that are out of range or not integers are left for the node to refuse.
+  void fetch_rows(int64_t index, const Tensor& indices);
+
  private:
-  Buffer& bytes_;
+  OmFile& file_;
   std::vector<Tensor> tensors_;
   std::vector<int64_t> readers_;
   std::map<std::pair<int64_t, std::string>, std::shared_ptr<void>> packed_;

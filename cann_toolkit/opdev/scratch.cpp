@@ -1,15 +1,14 @@
 #include "opdev/scratch.h"
 
-#include <sys/mman.h>
-
-#include <cstdlib>
 #include <new>
+
+#include "soft_npu/memory.h"
 
 namespace cann {
 namespace {
 
-constexpr size_t kCacheLine = 64;
-constexpr size_t kHugePage = size_t{2} << 20;
+constexpr size_t kHugePage = SOFT_NPU_HUGE_PAGE;
+constexpr size_t kAlwaysTried = size_t{64} << 20;  // However small the device is said to be.
 
 #ifdef __SANITIZE_ADDRESS__
 constexpr size_t kKeptBytes = 0;  // Exact sizes, so that an overrun is seen.
@@ -17,10 +16,12 @@ constexpr size_t kKeptBytes = 0;  // Exact sizes, so that an overrun is seen.
 constexpr size_t kKeptBytes = size_t{32} << 20;  // Enough for Cube's panels.
 #endif
 
+void give_back(ScratchBlock block) { softNpuFree(block.data, block.size); }
+
 class Cache {
  public:
   ~Cache() {
-    while (count_ > 0) std::free(remove(0).data);
+    while (count_ > 0) give_back(remove(0));
   }
 
   ScratchBlock take(size_t bytes) {
@@ -32,8 +33,8 @@ class Cache {
   }
 
   void keep(ScratchBlock block) {
-    if (block.size > kKeptBytes) return std::free(block.data);
-    while (count_ == kSlots || bytes_ + block.size > kKeptBytes) std::free(remove(0).data);
+    if (block.size > kKeptBytes) return give_back(block);
+    while (count_ == kSlots || bytes_ + block.size > kKeptBytes) give_back(remove(0));
     blocks_[count_++] = block;
     bytes_ += block.size;
   }
@@ -60,13 +61,13 @@ thread_local Cache cache;
 ScratchBlock take_scratch(size_t bytes) {
   ScratchBlock block = cache.take(bytes);
   if (block.data != nullptr) return block;
+  // The system would promise more than it has, and kill the process later.
+  if (bytes > kAlwaysTried && bytes > softNpuGetDeviceCapacity()) throw std::bad_alloc();
   // Packed panels are read over and over, and miss the TLB on small pages.
   const bool huge = kKeptBytes > 0 && bytes >= kHugePage / 8;
   block.size = huge ? (bytes + kHugePage - 1) / kHugePage * kHugePage : bytes;
-  if (posix_memalign(&block.data, huge ? kHugePage : kCacheLine, block.size) != 0) {
-    throw std::bad_alloc();
-  }
-  if (huge) madvise(block.data, block.size, MADV_HUGEPAGE);
+  block.data = softNpuAllocate(block.size);
+  if (block.data == nullptr) throw std::bad_alloc();
   return block;
 }
 

@@ -2,7 +2,7 @@
 
 #include <pthread.h>
 #include <soft_npu/format_labels.h>
-#include <sys/mman.h>
+#include <soft_npu/memory.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -15,7 +15,6 @@ constexpr size_t kAlignment = 64;          // A cache line, and one AVX-512 vect
 constexpr size_t kGranule = 512;           // What a card's allocator rounds to and reports.
 constexpr size_t kCachedFrom = 32 << 10;   // Below this, malloc reuses memory as well as we can.
 constexpr size_t kLargeFrom = 1 << 20;     // Where torch's statistics put the "large pool".
-constexpr size_t kHugePage = 2 << 20;      // From here on, blocks are mapped on huge pages.
 constexpr size_t kAlwaysKept = 256 << 20;  // Not worth evicting on any machine that trains.
 
 size_t round_up(size_t value, size_t step) { return (value + step - 1) / step * step; }
@@ -141,16 +140,13 @@ std::optional<Pool::Block> Pool::obtain(Device& device, size_t size) {
 
   Block block{};
   block.capacity = size;
-  if (size < kHugePage) {
+  if (size < SOFT_NPU_HUGE_PAGE) {
     block.base = std::malloc(size + kAlignment);
     if (!block.base) return std::nullopt;
     block.data = align_up(block.base, kAlignment);
   } else {
-    block.base =
-        mmap(nullptr, size + kHugePage, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (block.base == MAP_FAILED) return std::nullopt;
-    block.data = align_up(block.base, kHugePage);
-    madvise(block.data, size, MADV_HUGEPAGE);  // Only advice: the block works without it.
+    block.base = block.data = softNpuAllocate(size);
+    if (!block.base) return std::nullopt;
   }
   count_up(device.stats.segment, size, 1);
   count_up(device.stats.reserved_bytes, size, size);
@@ -159,10 +155,10 @@ std::optional<Pool::Block> Pool::obtain(Device& device, size_t size) {
 }
 
 void Pool::give_back(Device& device, const Block& block) {
-  if (block.capacity < kHugePage) {
+  if (block.capacity < SOFT_NPU_HUGE_PAGE) {
     std::free(block.base);
   } else {
-    munmap(block.base, block.capacity + kHugePage);
+    softNpuFree(block.base, block.capacity);
   }
   count_down(device.stats.segment, block.capacity, 1);
   count_down(device.stats.reserved_bytes, block.capacity, block.capacity);

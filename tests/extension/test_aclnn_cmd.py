@@ -1,6 +1,7 @@
 """ACLNN_CMD, seen from inside an operator library."""
 
 import ast
+import ctypes
 import os
 import re
 import shutil
@@ -139,7 +140,9 @@ def test_the_workspace_is_taken_and_freed(probe):
 
 def test_an_error_leaks_no_descriptor(probe):
     x = npu(1)
-    assert len({seen(probe, x, x, [x])["address"] for _ in range(300)}) < 100
+    handle, offset = ctypes.c_void_p(seen(probe, x, x, [x])["address"]), ctypes.c_int64()
+    descriptors = ctypes.CDLL(str(_paths.library("nnopbase")))
+    assert descriptors.aclGetViewOffset(handle, ctypes.byref(offset)) == 161002  # Destroyed.
 
 
 def test_a_symbol_that_no_library_has_lists_the_search(probe):

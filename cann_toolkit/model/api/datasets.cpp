@@ -4,19 +4,21 @@
 using namespace cann;
 using namespace cann::model;
 
-void aclmdlDataset::describe(size_t index, const aclTensorDesc& description) {
+void Object<aclmdlDataset>::describe(size_t index, const Object<aclTensorDesc>& description) {
   aclTensorDesc*& own = item(entries, index).description;
-  if (!HandlePool<aclTensorDesc>::is_live(own)) own = HandlePool<aclTensorDesc>::acquire();
-  *own = description;
+  if (auto* existing = find_object(own)) {
+    *existing = description;
+  } else {
+    own = create(description);
+  }
 }
 
 aclDataBuffer* aclCreateDataBuffer(void* data, size_t size) {
-  return &(*HandlePool<aclDataBuffer>::acquire() = {data, size});
+  return create<aclDataBuffer>({data, size});
 }
 
 aclError aclDestroyDataBuffer(const aclDataBuffer* dataBuffer) {
-  return status_of(__func__,
-                   [&] { HandlePool<aclDataBuffer>::release(&live(dataBuffer, "dataBuffer")); });
+  return status_of(__func__, [&] { destroy(dataBuffer, "dataBuffer"); });
 }
 
 aclError aclUpdateDataBuffer(aclDataBuffer* dataBuffer, void* data, size_t size) {
@@ -42,11 +44,11 @@ aclTensorDesc* aclCreateTensorDesc(aclDataType dataType, int numDims, const int6
             "numDims is negative, or dims is null");
     const Shape shape(dims, numDims);
     checked_bytes(shape, ACL_UINT8);
-    return &(*HandlePool<aclTensorDesc>::acquire() = {dataType, format, shape});
+    return create<aclTensorDesc>({dataType, format, shape});
   });
 }
 
-void aclDestroyTensorDesc(const aclTensorDesc* desc) { HandlePool<aclTensorDesc>::release(desc); }
+void aclDestroyTensorDesc(const aclTensorDesc* desc) { destroy_object(desc); }
 
 aclDataType aclGetTensorDescType(const aclTensorDesc* desc) {
   return value_of(__func__, ACL_DT_UNDEFINED, [&] { return live(desc, "desc").dtype; });
@@ -83,20 +85,20 @@ int64_t aclGetTensorDescDim(const aclTensorDesc* desc, size_t index) {
   return size;
 }
 
-aclmdlDataset* aclmdlCreateDataset() { return HandlePool<aclmdlDataset>::acquire(); }
+aclmdlDataset* aclmdlCreateDataset() { return create<aclmdlDataset>(); }
 
 aclError aclmdlDestroyDataset(const aclmdlDataset* dataset) {
   return status_of(__func__, [&] {
-    for (const auto& entry : live(dataset, "dataset").entries)
-      aclDestroyTensorDesc(entry.description);
-    *const_cast<aclmdlDataset*>(dataset) = {};
-    HandlePool<aclmdlDataset>::release(dataset);
+    destroy(dataset, "dataset", [](const auto& object) {
+      for (const auto& entry : object.entries) aclDestroyTensorDesc(entry.description);
+    });
   });
 }
 
 aclError aclmdlAddDatasetBuffer(aclmdlDataset* dataset, aclDataBuffer* dataBuffer) {
   return status_of(__func__, [&] {
-    live(dataset, "dataset").entries.push_back({&live(dataBuffer, "dataBuffer"), nullptr});
+    live(dataBuffer, "dataBuffer");
+    live(dataset, "dataset").entries.push_back({dataBuffer, nullptr});
   });
 }
 

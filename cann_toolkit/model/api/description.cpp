@@ -9,8 +9,9 @@ using namespace cann::model;
 namespace {
 
 const Interface& face_of(const aclmdlDesc* desc) {
-  require(live(desc, "modelDesc").interface != nullptr, kBadParameter, "call aclmdlGetDesc first");
-  return *desc->interface;
+  const Interface* face = live(desc, "modelDesc").interface.get();
+  require(face != nullptr, kBadParameter, "call aclmdlGetDesc first");
+  return *face;
 }
 
 template <class Sizes>
@@ -36,13 +37,11 @@ size_t gear_count(const aclmdlDesc* desc, GearKind kind) {
 
 }  // namespace
 
-aclmdlDesc* aclmdlCreateDesc() { return HandlePool<aclmdlDesc>::acquire(); }
+aclmdlDesc* aclmdlCreateDesc() { return create<aclmdlDesc>(); }
 
 aclError aclmdlDestroyDesc(aclmdlDesc* modelDesc) {
-  return status_of(__func__, [&] {
-    live(modelDesc, "modelDesc") = {};
-    HandlePool<aclmdlDesc>::release(modelDesc);
-  });
+  return status_of(__func__,
+                   [&] { destroy(modelDesc, "modelDesc", [](auto& object) { object = {}; }); });
 }
 
 aclError aclmdlGetDesc(aclmdlDesc* modelDesc, uint32_t modelId) {

@@ -32,10 +32,10 @@ void choose_gear(uint32_t model_id, aclmdlDataset* dataset, size_t index, GearKi
           ACL_DYNAMIC_TENSOR_NAME, " is input ", face->inputs.size() - 1);
   item(live(dataset, "dataset").entries, index);
   face->last_gear = find_gear(*face, gear);
-  dataset->gear = gear;
+  live(dataset, "dataset").gear = gear;
 }
 
-void deliver(const Tensor& tensor, const Port& port, aclDataBuffer& buffer) {
+void deliver(const Tensor& tensor, const Port& port, Object<aclDataBuffer>& buffer) {
   const size_t bytes = tensor.numel() * tensor.element_size();
   if (bytes == 0) return;
   if (buffer.data == nullptr) {
@@ -45,6 +45,7 @@ void deliver(const Tensor& tensor, const Port& port, aclDataBuffer& buffer) {
   }
   require(buffer.size >= bytes, kBadParameter, "output ", port.name, " has a buffer of ",
           buffer.size, " bytes, but needs ", bytes);
+  require_usable(buffer.data, bytes, "output", port);
   std::memmove(buffer.data, tensor.data(), bytes);
 }
 
@@ -79,13 +80,14 @@ aclError aclmdlExecute(uint32_t modelId, const aclmdlDataset* input, aclmdlDatas
   return status_of(__func__, [&] {
     const auto model = find_model(modelId);
     const Interface& face = *model->interface();
-    const auto &inputs = live(input, "input").entries, &outputs = live(output, "output").entries;
+    auto &sources = live(input, "input"), &results = live(output, "output");
+    const auto &inputs = sources.entries, &outputs = results.entries;
     require(inputs.size() == face.inputs.size() && outputs.size() == face.outputs.size(),
             kBadParameter, "the datasets hold ", inputs.size(), " inputs and ", outputs.size(),
             " outputs, but the model has ", face.inputs.size(), " and ", face.outputs.size());
     const auto read_input = [&](size_t i) {
-      const aclDataBuffer& buffer = live(inputs[i].buffer, "an input's buffer");
-      const aclTensorDesc* description = inputs[i].description;
+      const auto& buffer = live(inputs[i].buffer, "an input's buffer");
+      const auto* description = find_object(inputs[i].description);
       const Port& port = face.inputs[i];
       if (description && description->dtype != ACL_DT_UNDEFINED) {
         require(description->dtype == port.dtype, kBadParameter, "input ", port.name,
@@ -96,9 +98,9 @@ aclError aclmdlExecute(uint32_t modelId, const aclmdlDataset* input, aclmdlDatas
     };
     const auto take_output = [&](size_t i, const Tensor& tensor) {
       deliver(tensor, face.outputs[i], live(outputs[i].buffer, "an output's buffer"));
-      output->describe(i, {tensor.dtype, face.outputs[i].format, tensor.shape});
+      results.describe(i, {tensor.dtype, face.outputs[i].format, tensor.shape});
     };
-    model->execute(input->gear ? find_gear(face, *input->gear) : face.largest_gear, read_input,
+    model->execute(sources.gear ? find_gear(face, *sources.gear) : face.largest_gear, read_input,
                    take_output);
   });
 }

@@ -8,42 +8,66 @@
 #include "model/model.h"
 #include "opdev/plan.h"
 
-struct aclDataBuffer {
+namespace cann {
+
+template <>
+struct Object<aclDataBuffer> {
+  static constexpr HandleKind kKind = HandleKind::kDataBuffer;
   void* data;
   size_t size;
 };
 
-struct aclTensorDesc {
+template <>
+struct Object<aclTensorDesc> {
+  static constexpr HandleKind kKind = HandleKind::kTensorDesc;
   aclDataType dtype;
   aclFormat format;
-  cann::Shape shape;
+  Shape shape;
 };
 
-struct aclmdlDataset {
+template <>
+struct Object<aclmdlDataset> {
+  static constexpr HandleKind kKind = HandleKind::kDataset;
+
   struct Entry {
     aclDataBuffer* buffer;
     aclTensorDesc* description;  // Owned; null until it is set.
   };
 
-  void describe(size_t index, const aclTensorDesc& description);
+  void describe(size_t index, const Object<aclTensorDesc>& description);
 
   std::vector<Entry> entries;
   std::optional<std::vector<int64_t>> gear;
 };
 
-struct aclmdlDesc {
-  std::shared_ptr<cann::model::Interface> interface;
+template <>
+struct Object<aclmdlDesc> {
+  static constexpr HandleKind kKind = HandleKind::kModelDesc;
+  std::shared_ptr<model::Interface> interface;
 };
+
+}  // namespace cann
 
 namespace cann::model {
 
 inline constexpr int kBadParameter = ACL_ERROR_INVALID_PARAM;
+inline constexpr char kNotLive[] = " is null, was destroyed or was never made";
 
-template <class T>
-T& live(T* handle, const char* name) {
-  require(HandlePool<std::remove_const_t<T>>::is_live(handle), kBadParameter, name,
-          " is null or was destroyed");
-  return *handle;
+template <class Handle>
+Object<Handle>& live(const Handle* handle, const char* name) {
+  Object<Handle>* object = find_object(handle);
+  require(object != nullptr, kBadParameter, name, kNotLive);
+  return *object;
+}
+
+template <class Handle>
+Handle* create(const Object<Handle>& contents = {}) {
+  return create_object<Handle>([&](auto& object) { object = contents; });
+}
+
+template <class Handle, class... F>
+void destroy(const Handle* handle, const char* name, F... finish) {
+  require(destroy_object(handle, finish...), kBadParameter, name, kNotLive);
 }
 
 template <class T>

@@ -1,7 +1,7 @@
 // The table of loaded models.
-#include <cstring>
-
 #include "model/api/handles.h"
+#include "runtime/core/state.h"
+#include "soft_npu/memory.h"
 #include "soft_npu/model.h"
 
 using namespace cann;
@@ -30,14 +30,16 @@ void reading(const std::string& source, FunctionRef<void()> action) {
   }
 }
 
-uint32_t load(const std::string& source, FunctionRef<Buffer()> contents) {
-  if (softNpuGetIsa() == SOFT_NPU_ISA_INVALID)
+uint32_t load(const std::string& source, FunctionRef<OmFile()> contents) {
+  if (softNpuGetIsa() == SOFT_NPU_ISA_INVALID || softNpuGetDeviceCapacity() == 0)
     fail(kBadParameter, std::string(aclGetRecentErrMsg()));
   int32_t device;
   require(aclrtGetDevice(&device) == ACL_SUCCESS, ACL_ERROR_RT_CONTEXT_NULL,
           "this thread has no context; call aclrtSetDevice first");
+  const MemoryBudget budget;
+  const MemoryBudget::Scope charged(budget);
   std::shared_ptr<Model> model;
-  reading(source, [&] { model = std::make_shared<Model>(contents()); });
+  reading(source, [&] { model = std::make_shared<Model>(contents(), budget); });
   std::lock_guard lock(table().mutex);
   table().models[++table().last_id] = model;
   return table().last_id;
@@ -56,7 +58,7 @@ std::shared_ptr<Model> cann::model::find_model(uint32_t id) {
 aclError aclmdlLoadFromFile(const char* modelPath, uint32_t* modelId) {
   return status_of(__func__, [&] {
     uint32_t& id = present(modelId, "modelId");
-    id = load(&present(modelPath, "modelPath"), [&] { return read_file(modelPath); });
+    id = load(&present(modelPath, "modelPath"), [&] { return OmFile(modelPath); });
   });
 }
 
@@ -68,19 +70,17 @@ aclError aclmdlLoadFromFileWithMem(const char* modelPath, uint32_t* modelId, voi
 aclError aclmdlLoadFromMem(const void* model, size_t modelSize, uint32_t* modelId) {
   return status_of(__func__, [&] {
     require(model != nullptr, kBadParameter, "model is null");
+    const char* fault = runtime::fault_of_range(model, modelSize);
+    require(fault == nullptr, kBadParameter, "model ", fault);
     uint32_t& id = present(modelId, "modelId");
-    id = load("the model", [&] {
-      Buffer copy(modelSize);
-      if (modelSize > 0) std::memcpy(copy.data(), model, modelSize);
-      return copy;
-    });
+    id = load("the model", [&] { return OmFile(model, modelSize); });
   });
 }
 
 aclError aclmdlQuerySize(const char* fileName, size_t* workSize, size_t* weightSize) {
   return status_of(__func__, [&] {
     reading(&present(fileName, "fileName"), [&] {
-      const OmFile file(read_file(fileName));
+      const OmFile file(fileName);
       // Callers pass these to aclrtMalloc, which refuses 0.
       present(workSize, "workSize") = std::max<size_t>(arena_bytes(file), 1);
       present(weightSize, "weightSize") = std::max<size_t>(file.weights_size, 1);
@@ -92,7 +92,8 @@ aclError aclmdlUnload(uint32_t modelId) {
   return status_of(__func__, [&] {
     const auto freed_outside_the_lock = find_model(modelId);
     std::lock_guard lock(table().mutex);
-    table().models.erase(modelId);
+    require(table().models.erase(modelId) > 0, ACL_ERROR_GE_EXEC_MODEL_ID_INVALID, "modelId ",
+            modelId, " was unloaded by another thread");
   });
 }
 

@@ -9,20 +9,36 @@
   if ((pointer) == nullptr)     \
   return cann::report(ACL_ERROR_INVALID_PARAM, __func__, #pointer " is null")
 
-#define RETURN_IF_NO_CONTEXT()                             \
-  if (cann::runtime::current_context() == nullptr)         \
+// Declares `object`: this thread's context. It is looked up once, as another thread may destroy it.
+#define CONTEXT_OR_RETURN(object)                          \
+  auto* const object = cann::runtime::current_context();   \
+  if (object == nullptr)                                   \
   return cann::report(ACL_ERROR_RT_CONTEXT_NULL, __func__, \
                       "this thread has no context; call aclrtSetDevice first")
 
-#define RETURN_IF_STALE(Type, handle)                              \
-  if (cann::runtime::find<cann::runtime::Type>(handle) == nullptr) \
-  return cann::report(ACL_ERROR_RT_PARAM_INVALID, __func__, #handle " was destroyed")
+#define RETURN_IF_NO_CONTEXT() CONTEXT_OR_RETURN(any_context)
 
-#define RETURN_IF_INVALID(Type, handle) \
+#define RETURN_AS_STALE(handle) \
+  return cann::report(ACL_ERROR_RT_PARAM_INVALID, __func__, #handle " was destroyed, or never made")
+
+// Declares `object`: what the handle stands for.
+#define FIND_OR_RETURN(Type, object, handle)                             \
+  RETURN_IF_NULL(handle);                                                \
+  auto* const object = cann::runtime::find<cann::runtime::Type>(handle); \
+  if (object == nullptr) RETURN_AS_STALE(handle)
+
+#define RETURN_IF_INVALID(Type, handle) FIND_OR_RETURN(Type, found_##handle, handle)
+
+#define DESTROY_OR_RETURN(Type, handle) \
   RETURN_IF_NULL(handle);               \
-  RETURN_IF_STALE(Type, handle)
+  if (!cann::runtime::destroy<cann::runtime::Type>(handle)) RETURN_AS_STALE(handle)
 
 #define RETURN_IF_INVALID_STREAM(stream) \
   if ((stream) != nullptr) {             \
-    RETURN_IF_STALE(Stream, stream);     \
+    RETURN_IF_INVALID(Stream, stream);   \
   }
+
+#define RETURN_IF_UNUSABLE(pointer, size)                               \
+  RETURN_IF_NULL(pointer);                                              \
+  if (const char* fault = cann::runtime::fault_of_range(pointer, size)) \
+  return cann::report(ACL_ERROR_RT_PARAM_INVALID, __func__, #pointer " ", fault)

@@ -37,8 +37,8 @@ aclError aclrtResetDevice(int32_t deviceId) {
 
 aclError aclrtGetDevice(int32_t* deviceId) {
   RETURN_IF_NULL(deviceId);
-  RETURN_IF_NO_CONTEXT();
-  *deviceId = current_context()->device;
+  CONTEXT_OR_RETURN(context);
+  *deviceId = context->device;
   return ACL_SUCCESS;
 }
 
@@ -66,31 +66,29 @@ const char* aclrtGetSocName() { return softNpuGetSocName(); }
 aclError aclrtCreateContext(aclrtContext* context, int32_t deviceId) {
   RETURN_IF_NULL(context);
   if (const aclError status = check_device(__func__, deviceId)) return status;
-  set_current_context(create_context(deviceId));
-  *context = current_context();
+  set_current_context(*context = create_context(deviceId));
   return ACL_SUCCESS;
 }
 
 aclError aclrtDestroyContext(aclrtContext context) {
-  RETURN_IF_INVALID(Context, context);
-  if (find<Context>(context)->is_default) {
+  FIND_OR_RETURN(Context, found, context);
+  if (found->is_default) {
     return report(ACL_ERROR_RT_PARAM_INVALID, __func__, "context is a device's default context");
   }
-  if (current_context() == context) set_current_context(nullptr);
-  destroy<Context>(context);
+  DESTROY_OR_RETURN(Context, context);
   return ACL_SUCCESS;
 }
 
 aclError aclrtSetCurrentContext(aclrtContext context) {
   RETURN_IF_INVALID(Context, context);
-  set_current_context(find<Context>(context));
+  set_current_context(context);
   return ACL_SUCCESS;
 }
 
 aclError aclrtGetCurrentContext(aclrtContext* context) {
   RETURN_IF_NULL(context);
   RETURN_IF_NO_CONTEXT();
-  *context = current_context();
+  *context = current_context_handle();
   return ACL_SUCCESS;
 }
 
@@ -99,16 +97,16 @@ aclError aclrtCtxSetSysParamOpt(aclSysParamOpt opt, int64_t value) {
   if (value != 0 && value != 1) {
     return report(ACL_ERROR_RT_PARAM_INVALID, __func__, "value is ", value, ", not 0 or 1");
   }
-  RETURN_IF_NO_CONTEXT();
-  current_context()->options[opt].store(value, std::memory_order_relaxed);
+  CONTEXT_OR_RETURN(context);
+  context->options[opt].store(value, std::memory_order_relaxed);
   return ACL_SUCCESS;
 }
 
 aclError aclrtCtxGetSysParamOpt(aclSysParamOpt opt, int64_t* value) {
   if (const aclError status = check_option(__func__, opt)) return status;
   RETURN_IF_NULL(value);
-  RETURN_IF_NO_CONTEXT();
-  const int64_t stored = current_context()->options[opt];
+  CONTEXT_OR_RETURN(context);
+  const int64_t stored = context->options[opt];
   if (stored == Context::kUnset) {
     return report(ACL_ERROR_RT_SYSPARAMOPT_NOT_SET, __func__, "opt has not been set");
   }

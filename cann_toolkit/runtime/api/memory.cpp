@@ -7,8 +7,8 @@ using namespace cann;
 using namespace cann::runtime;
 
 aclError aclrtMalloc(void** devPtr, size_t size, aclrtMemMallocPolicy) {
-  RETURN_IF_NO_CONTEXT();
-  return allocate(__func__, current_context()->device, size, devPtr);
+  CONTEXT_OR_RETURN(context);
+  return allocate(__func__, context->device, size, devPtr);
 }
 
 aclError aclrtMallocHost(void** hostPtr, size_t size) {
@@ -35,8 +35,8 @@ aclError aclrtMemcpy(void* dst, size_t destMax, const void* src, size_t count,
     return report(ACL_ERROR_INVALID_PARAM, __func__, "kind is not an aclrtMemcpyKind");
   }
   if (count == 0) return ACL_SUCCESS;
-  RETURN_IF_NULL(dst);
-  RETURN_IF_NULL(src);
+  RETURN_IF_UNUSABLE(dst, count);
+  RETURN_IF_UNUSABLE(src, count);
   if (count > destMax) {
     return report(ACL_ERROR_RT_PARAM_INVALID, __func__, "count is ", count, ", but destMax is ",
                   destMax);
@@ -53,7 +53,7 @@ aclError aclrtMemcpyAsync(void* dst, size_t destMax, const void* src, size_t cou
 
 aclError aclrtMemset(void* devPtr, size_t maxCount, int32_t value, size_t count) {
   if (count == 0) return ACL_SUCCESS;
-  RETURN_IF_NULL(devPtr);
+  RETURN_IF_UNUSABLE(devPtr, count);
   if (count > maxCount) {
     return report(ACL_ERROR_RT_PARAM_INVALID, __func__, "count is ", count, ", but maxCount is ",
                   maxCount);

@@ -9,13 +9,12 @@ using namespace cann::runtime;
 aclError aclrtCreateStream(aclrtStream* stream) {
   RETURN_IF_NULL(stream);
   RETURN_IF_NO_CONTEXT();
-  *stream = create<Stream>();
+  *stream = create_stream();
   return ACL_SUCCESS;
 }
 
 aclError aclrtDestroyStream(aclrtStream stream) {
-  RETURN_IF_INVALID(Stream, stream);
-  destroy<Stream>(stream);
+  DESTROY_OR_RETURN(Stream, stream);
   return ACL_SUCCESS;
 }
 
@@ -33,23 +32,20 @@ aclError aclrtStreamWaitEvent(aclrtStream stream, aclrtEvent event) {
 aclError aclrtCreateEvent(aclrtEvent* event) {
   RETURN_IF_NULL(event);
   RETURN_IF_NO_CONTEXT();
-  Event* created = create<Event>();
-  created->recorded_ns = 0;
-  *event = created;
+  *event = create_event();
   return ACL_SUCCESS;
 }
 
 aclError aclrtDestroyEvent(aclrtEvent event) {
-  RETURN_IF_INVALID(Event, event);
-  destroy<Event>(event);
+  DESTROY_OR_RETURN(Event, event);
   return ACL_SUCCESS;
 }
 
 aclError aclrtRecordEvent(aclrtEvent event, aclrtStream stream) {
-  RETURN_IF_INVALID(Event, event);
+  FIND_OR_RETURN(Event, found, event);
   RETURN_IF_INVALID_STREAM(stream);
   const std::chrono::nanoseconds now = std::chrono::steady_clock::now().time_since_epoch();
-  find<Event>(event)->recorded_ns = now.count();
+  found->recorded_ns = now.count();
   return ACL_SUCCESS;
 }
 
@@ -67,9 +63,9 @@ aclError aclrtQueryEventStatus(aclrtEvent event, aclrtEventRecordedStatus* statu
 
 aclError aclrtEventElapsedTime(float* ms, aclrtEvent start, aclrtEvent end) {
   RETURN_IF_NULL(ms);
-  RETURN_IF_INVALID(Event, start);
-  RETURN_IF_INVALID(Event, end);
-  const int64_t from = find<Event>(start)->recorded_ns, to = find<Event>(end)->recorded_ns;
+  FIND_OR_RETURN(Event, first, start);
+  FIND_OR_RETURN(Event, last, end);
+  const int64_t from = first->recorded_ns, to = last->recorded_ns;
   if (from == 0 || to == 0) {
     return report(ACL_ERROR_RT_PARAM_INVALID, __func__, from == 0 ? "start" : "end",
                   " has not been recorded");

@@ -1,10 +1,10 @@
-// The memory behind aclrtMalloc and aclrtMallocHost.
-#include <sys/mman.h>
+// The ledger of aclrtMalloc and aclrtMallocHost.
+#include "soft_npu/memory.h"
 
-#include <cstdlib>
 #include <cstring>
+#include <deque>
+#include <map>
 #include <mutex>
-#include <unordered_map>
 
 #include "common/status.h"
 #include "runtime/core/state.h"
@@ -12,18 +12,28 @@
 namespace cann::runtime {
 namespace {
 
-constexpr size_t kCacheLine = 64;
-constexpr size_t kHugePage = size_t{2} << 20;
+// A freed block keeps its address until this many more are freed, so that using it is an error
+// rather than a crash. One above kKeptBytes keeps nothing else.
+constexpr size_t kQuarantine = 128;
+constexpr size_t kKeptBytes = 64 << 10;
 
 struct Block {
   int32_t device;
   size_t size;
+  bool freed;
 };
 
 struct Ledger {
+  void forget_oldest() {
+    softNpuFree(quarantine.front()->first, quarantine.front()->second.size);
+    blocks.erase(quarantine.front());
+    quarantine.pop_front();
+  }
+
   std::mutex mutex;
-  std::unordered_map<void*, Block> blocks;
-  std::unordered_map<int32_t, uint64_t> used;
+  std::map<void*, Block, std::less<>> blocks;
+  std::deque<decltype(blocks)::iterator> quarantine;
+  std::map<int32_t, uint64_t> used;
 };
 
 Ledger& ledger() {
@@ -36,22 +46,26 @@ Ledger& ledger() {
 aclError allocate(const char* who, int32_t device, size_t size, void** address) {
   if (address == nullptr) return report(ACL_ERROR_INVALID_PARAM, who, "the result pointer is null");
   if (size == 0) return report(ACL_ERROR_INVALID_PARAM, who, "size is 0");
-  const auto limit = device == kHost ? UINT64_MAX : memory_limit();
-  if (!limit) return ACL_ERROR_INVALID_PARAM;
+  const uint64_t limit = device == kHost ? UINT64_MAX : softNpuGetDeviceCapacity();
+  if (limit == 0) return ACL_ERROR_INVALID_PARAM;
 
   std::lock_guard lock(ledger().mutex);
   uint64_t& used = ledger().used[device];
-  if (size > *limit || used > *limit - size) {
+  if (size > limit || used > limit - size) {
     return report(ACL_ERROR_RT_MEMORY_ALLOCATION, who, size, " bytes beside the ", used,
-                  " in use would pass the limit of ", *limit, " (SOFT_NPU_MEMORY_LIMIT)");
+                  " in use would pass the limit of ", limit,
+                  " (SOFT_NPU_MEMORY_LIMIT, or else the host's memory)");
   }
   void* block;
-  if (posix_memalign(&block, size >= kHugePage ? kHugePage : kCacheLine, size) != 0) {
-    return report(ACL_ERROR_RT_MEMORY_ALLOCATION, who, "the host has no ", size, " bytes to give");
+  while ((block = softNpuAllocate(size)) == nullptr) {
+    if (ledger().quarantine.empty()) {
+      return report(ACL_ERROR_RT_MEMORY_ALLOCATION, who, "the host has no ", size,
+                    " bytes to give");
+    }
+    ledger().forget_oldest();
   }
-  if (size >= kHugePage) madvise(block, size, MADV_HUGEPAGE);
   if (device != kHost && softNpuIsStrict()) std::memset(block, 0xFF, size);
-  ledger().blocks[block] = {device, size};
+  ledger().blocks[block] = {device, size, false};
   used += size;
   *address = block;
   return ACL_SUCCESS;
@@ -60,11 +74,27 @@ aclError allocate(const char* who, int32_t device, size_t size, void** address) 
 bool release(void* address, bool on_host) {
   std::lock_guard lock(ledger().mutex);
   const auto found = ledger().blocks.find(address);
-  if (found == ledger().blocks.end() || (found->second.device == kHost) != on_host) return false;
-  ledger().used[found->second.device] -= found->second.size;
-  ledger().blocks.erase(found);
-  std::free(address);
+  if (found == ledger().blocks.end()) return false;
+  Block& block = found->second;
+  if (block.freed || (block.device == kHost) != on_host) return false;
+  block.freed = true;
+  ledger().used[block.device] -= block.size;
+  if (block.size > kKeptBytes) softNpuDiscard(address, block.size);
+  ledger().quarantine.push_back(found);
+  if (ledger().quarantine.size() > kQuarantine) ledger().forget_oldest();
   return true;
+}
+
+const char* fault_of_range(const void* start, size_t size) {
+  if (size > PTRDIFF_MAX) return "has a negative size";
+  std::lock_guard lock(ledger().mutex);
+  auto found = ledger().blocks.upper_bound(start);
+  if (size == 0 || found == ledger().blocks.begin()) return nullptr;
+  const auto& [address, block] = *--found;
+  const size_t offset = reinterpret_cast<uintptr_t>(start) - reinterpret_cast<uintptr_t>(address);
+  if (offset >= block.size) return nullptr;
+  if (block.freed) return "was freed";
+  return size > block.size - offset ? "runs past the end of its allocation" : nullptr;
 }
 
 }  // namespace cann::runtime

@@ -1,37 +1,48 @@
 // Contexts, streams and events.
-#include "common/handle_pool.h"
 #include "runtime/core/state.h"
 #include "soft_npu/host.h"
 
 namespace cann::runtime {
 namespace {
 
-thread_local Context* current = nullptr;
-std::atomic<Context*> default_contexts[kMaxDevices];
+thread_local void* current = nullptr;
+std::atomic<void*> default_contexts[kMaxDevices];
 
 void clear_options(Context& context) {
   for (auto& option : context.options) option = Context::kUnset;
 }
 
+void* new_context(int32_t device, bool is_default) {
+  return HandlePool<Context>::create([&](Context& context) {
+    context.device = device;
+    context.is_default = is_default;
+    clear_options(context);
+  });
+}
+
 }  // namespace
 
-template <class T>
-T* create() {
-  return HandlePool<T>::acquire();
+void* create_context(int32_t device) { return new_context(device, false); }
+
+void* create_stream() {
+  return HandlePool<Stream>::create([](Stream&) {});
+}
+
+void* create_event() {
+  return HandlePool<Event>::create([](Event& event) { event.recorded_ns = 0; });
 }
 
 template <class T>
 T* find(void* handle) {
-  return HandlePool<T>::is_live(static_cast<T*>(handle)) ? static_cast<T*>(handle) : nullptr;
+  return HandlePool<T>::find(handle);
 }
 
 template <class T>
 bool destroy(void* handle) {
-  return HandlePool<T>::release(static_cast<T*>(handle));
+  return HandlePool<T>::destroy(handle);
 }
 
 #define CANN_INSTANTIATE(T)   \
-  template T* create<T>();    \
   template T* find<T>(void*); \
   template bool destroy<T>(void*);
 CANN_INSTANTIATE(Context)
@@ -48,32 +59,26 @@ std::atomic<bool>& finalised() {
   return flag;
 }
 
-Context* create_context(int32_t device) {
-  Context* context = create<Context>();
-  context->device = device;
-  context->is_default = false;
-  clear_options(*context);
-  return context;
-}
-
-Context* default_context(int32_t device) {
-  Context* existing = default_contexts[device];
+void* default_context(int32_t device) {
+  void* existing = default_contexts[device];
   if (existing != nullptr) return existing;
-  Context* fresh = create_context(device);
-  fresh->is_default = true;
+  void* fresh = new_context(device, true);
   if (default_contexts[device].compare_exchange_strong(existing, fresh)) return fresh;
   destroy<Context>(fresh);
   return existing;
 }
 
 void reset_default_context(int32_t device) {
-  if (Context* context = default_contexts[device]) clear_options(*context);
-  if (current != nullptr && current->device == device) current = nullptr;
+  if (Context* context = find<Context>(default_contexts[device])) clear_options(*context);
+  const Context* own = current_context();
+  if (own != nullptr && own->device == device) current = nullptr;
 }
 
 Context* current_context() { return find<Context>(current); }
 
-void set_current_context(Context* context) { current = context; }
+void* current_context_handle() { return current; }
+
+void set_current_context(void* handle) { current = handle; }
 
 }  // namespace cann::runtime
 

@@ -1,17 +1,23 @@
 // The environment variables that describe the devices.
 #include <strings.h>
+#include <unistd.h>
 
 #include <bitset>
 #include <cctype>
+#include <clocale>
 #include <cmath>
 #include <cstdlib>
 #include <cstring>
+#include <string>
 
 #include "common/status.h"
 #include "runtime/core/state.h"
+#include "soft_npu/memory.h"
 
 namespace cann::runtime {
 namespace {
+
+constexpr char kBlanks[] = " \t\r\n";
 
 const char* setting(const char* name) {
   const char* value = std::getenv(name);
@@ -44,6 +50,14 @@ double bytes_in_unit(const char* unit) {
   return binary ? std::pow(1024, power) : 0;
 }
 
+// A host program may have set a locale whose decimal point is a comma.
+double bytes_in(const char* size) {
+  static const locale_t plain = newlocale(LC_ALL_MASK, "C", nullptr);
+  char* unit;
+  const double number = strtod_l(size, &unit, plain);
+  return number * bytes_in_unit(unit + std::strspn(unit, kBlanks));
+}
+
 }  // namespace
 
 std::optional<int32_t> device_count() {
@@ -60,19 +74,22 @@ std::optional<int32_t> device_count() {
   return visible != nullptr ? count_visible(visible, installed) : installed;
 }
 
-std::optional<uint64_t> memory_limit() {
-  const char* value = setting("SOFT_NPU_MEMORY_LIMIT");
-  if (value == nullptr) return UINT64_MAX;
-  char* unit;
-  const double number = std::strtod(value, &unit);
-  while (*unit == ' ') ++unit;
-  const double bytes = number * bytes_in_unit(unit);
-  if (bytes >= 1 && bytes < 0x1p63) return static_cast<uint64_t>(bytes);
-  report(0, "SOFT_NPU_MEMORY_LIMIT", "'", value, "' is not a size such as 2GiB");
-  return std::nullopt;
-}
-
 }  // namespace cann::runtime
+
+uint64_t softNpuGetDeviceCapacity() {
+  const char* value = cann::runtime::setting("SOFT_NPU_MEMORY_LIMIT");
+  std::string size = value != nullptr ? value : "";
+  size.erase(size.find_last_not_of(cann::runtime::kBlanks) + 1);
+  if (size.empty()) {
+    static const uint64_t host = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+    return host;
+  }
+  const double bytes = cann::runtime::bytes_in(size.c_str());
+  if (bytes >= 1 && bytes < 0x1p62) return static_cast<uint64_t>(bytes);
+  softNpuSetError(
+      cann::text("SOFT_NPU_MEMORY_LIMIT is '", size, "', but must be a size such as 2GiB").c_str());
+  return 0;
+}
 
 const char* softNpuGetSocName() {
   const char* value = cann::runtime::setting("SOFT_NPU_SOC");

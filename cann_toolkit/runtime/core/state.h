@@ -7,6 +7,7 @@
 #include <optional>
 
 #include "acl/acl_base.h"
+#include "common/handle_pool.h"
 
 #pragma GCC visibility push(default)
 
@@ -18,25 +19,30 @@ const char* take_error();
 // settings.cpp. An empty result means a bad setting, which has been reported.
 inline constexpr int32_t kMaxDevices = 64;
 std::optional<int32_t> device_count();
-std::optional<uint64_t> memory_limit();
 
 // objects.cpp
 struct Context {
+  static constexpr HandleKind kKind = HandleKind::kContext;
   static constexpr int64_t kUnset = -1;
   int32_t device = 0;
   bool is_default = false;
   std::atomic<int64_t> options[2];  // By aclSysParamOpt.
 };
 
-struct Stream {};
+struct Stream {
+  static constexpr HandleKind kKind = HandleKind::kStream;
+};
 
 struct Event {
+  static constexpr HandleKind kKind = HandleKind::kEvent;
   std::atomic<int64_t> recorded_ns;  // 0 until it is recorded.
 };
 
+void* create_context(int32_t device);
+void* create_stream();
+void* create_event();
+
 // For T among Context, Stream and Event.
-template <class T>
-ACL_FUNC_VISIBILITY T* create();
 template <class T>
 ACL_FUNC_VISIBILITY T* find(void* handle);  // Null unless the handle is live.
 template <class T>
@@ -45,16 +51,18 @@ ACL_FUNC_VISIBILITY bool destroy(void* handle);
 std::atomic<bool>& initialised();
 std::atomic<bool>& finalised();
 
-Context* create_context(int32_t device);
-Context* default_context(int32_t device);
+void* default_context(int32_t device);
 void reset_default_context(int32_t device);
 Context* current_context();  // Null if this thread has none, or it was destroyed.
-void set_current_context(Context* context);
+void* current_context_handle();
+void set_current_context(void* handle);
 
 // memory.cpp
 inline constexpr int32_t kHost = -1;
 aclError allocate(const char* who, int32_t device, size_t size, void** address);
 bool release(void* address, bool on_host);
+// What is wrong with using these bytes, or null. Memory from elsewhere is taken on trust.
+const char* fault_of_range(const void* start, size_t size);
 
 }  // namespace cann::runtime
 
