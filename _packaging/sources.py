@@ -20,8 +20,9 @@ def left_out(folders: list[OperatorFolder], vendor: bool) -> list[Path]:
     """The files that CMake would otherwise compile in vain."""
     sources = [source for folder in folders for source in cpu_sources(folder)]
     for_a_card = [path for folder in folders for path in _sources(folder) if path not in sources]
-    executor = [] if vendor else _TOOLKIT.glob("model/**/*.cpp")
-    return [*for_a_card, *_unused_units([*sources, *executor])]
+    if not vendor:
+        sources += [*_TOOLKIT.glob("model/**/*.cpp"), *_TOOLKIT.glob("math/*.cpp")]
+    return [*for_a_card, *_unused_units(sources)]
 
 
 def cpu_sources(folder: OperatorFolder) -> list[Path]:

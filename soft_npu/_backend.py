@@ -16,7 +16,7 @@ from cann_toolkit import _paths
 from cann_toolkit._jit import BuildSpec, against_torch, ensure_built, load_library
 
 _PACKAGE = Path(__file__).resolve().parent
-_TOOLKIT_LIBRARIES = ("soft_npu_core", "ascendcl")
+_TOOLKIT_LIBRARIES = ("soft_npu_core", "ascendcl", "nnopbase", "opapi_math")
 # Each function's result, then its arguments.
 _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "register": (c_char_p, c_size_t),
@@ -44,6 +44,7 @@ def spec() -> BuildSpec:
             "soft_npu_backend",
             sources=(_PACKAGE / "csrc/backend.cpp",),
             include_dirs=(_PACKAGE / "include", _paths.home() / "include"),
+            cxx_flags=("-DNDEBUG",),  # As torch is built; its debug checks would slow every call.
             library_dirs=(_paths.home() / "lib64",),
             ld_flags=tuple(f"-l{name}" for name in _TOOLKIT_LIBRARIES),
             title="the npu device",

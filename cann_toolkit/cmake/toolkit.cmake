@@ -35,11 +35,6 @@ cann_export_c_only(nnopbase)
 cann_sources(sources opdev)
 add_library(opdev OBJECT ${sources})
 
-cann_sources(sources math)
-add_library(opapi_math SHARED ${sources})
-target_link_libraries(opapi_math PRIVATE opdev nnopbase)
-cann_export_c_only(opapi_math)
-
 # Archives, so that a library of one operator takes only what it calls.
 cann_sources(sources kernels cube)
 list(REMOVE_ITEM sources ${CANN_SKIP})
@@ -47,6 +42,12 @@ foreach(isa ${CANN_ISAS})
   add_library(units_${isa} STATIC ${sources} ${TOOLKIT}/cmake/empty.cpp)
   cann_compile_for(units_${isa} ${isa})
 endforeach()
+
+cann_sources(sources math)
+add_library(opapi_math SHARED ${sources})
+list(TRANSFORM CANN_ISAS PREPEND units_ OUTPUT_VARIABLE units)
+target_link_libraries(opapi_math PRIVATE opdev ${units} nnopbase)
+cann_export_c_only(opapi_math)
 
 if(NOT CANN_VENDOR)
   install(TARGETS soft_npu_core ascendcl acl_rt nnopbase opapi_math DESTINATION lib64)

@@ -1,6 +1,7 @@
 // The backend is one translation unit, since parsing torch's headers is most of its build time.
 #include "adam.cpp"
 #include "allocators.cpp"
+#include "attention.cpp"
 #include "autocast.cpp"
 #include "casts.cpp"
 #include "devices.cpp"
@@ -9,6 +10,8 @@
 #include "hooks.cpp"
 #include "host_views.cpp"
 #include "kernels.cpp"
+#include "matmul.cpp"
+#include "own_kernels.cpp"
 #include "pinned.cpp"
 #include "pool.cpp"
 #include "python_api.cpp"

@@ -7,6 +7,7 @@
 #include "devices.h"
 #include "generator.h"
 #include "host_views.h"
+#include "own_kernels.h"
 #include "registration.h"
 
 namespace soft_npu::backend {
@@ -75,6 +76,8 @@ class Call {
   const c10::Argument* first_ = nullptr;
 };
 
+}  // namespace
+
 void run_on_host(const c10::OperatorHandle& op, torch::jit::Stack* stack) {
   const c10::FunctionSchema& schema = op.schema();
   TORCH_CHECK_NOT_IMPLEMENTED(op.hasComputedKernelForDispatchKey(c10::DispatchKey::CPU),
@@ -94,6 +97,8 @@ void run_on_host(const c10::OperatorHandle& op, torch::jit::Stack* stack) {
                 [&](at::Tensor result) { return call.views.to_device(result, device); });
   }
 }
+
+namespace {
 
 torch::CppFunction fallback() { return torch::CppFunction::makeFromBoxedFunction<&run_on_host>(); }
 

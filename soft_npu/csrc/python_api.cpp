@@ -58,6 +58,7 @@ void define_operators() {
 
 SOFT_NPU_EXPORT const char* soft_npu_register(size_t capacity) {
   return error_of([&] {
+    choose_products();
     if (capacity) Pool::instance().set_capacity(capacity);
     register_hooks();
     register_devices();
@@ -66,6 +67,8 @@ SOFT_NPU_EXPORT const char* soft_npu_register(size_t capacity) {
     register_thread_pool();
     register_kernels();
     register_casts();
+    register_matmul();
+    register_attention();
     register_fallback();
     register_autocast();
     define_operators();

@@ -10,6 +10,7 @@
 
 namespace soft_npu::backend {
 
+void choose_products();  // First, since it refuses a malformed setting.
 void register_devices();
 void register_allocators();
 void register_pinned_allocator();
@@ -17,6 +18,8 @@ void register_hooks();
 void register_thread_pool();
 void register_kernels();
 void register_casts();
+void register_matmul();
+void register_attention();
 void register_fallback();  // After the kernels: it takes the operators that they left.
 void register_autocast();
 void define_adam(torch::Library& operators);

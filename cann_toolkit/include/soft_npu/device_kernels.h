@@ -1,0 +1,36 @@
+// What the PyTorch device runs in place of torch's own CPU code, from libopapi_math.so. Private to
+// the device: it is not part of the C interface. Each call is done when it returns.
+#ifndef SOFT_NPU_DEVICE_KERNELS_H_
+#define SOFT_NPU_DEVICE_KERNELS_H_
+
+#include "aclnn/aclnn_base.h"
+#include "aclnnop/aclnn_util.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+// out = alpha * left * right + beta * addend, for [M, K] and [K, N], or a batch of each. The addend
+// is optional and broadcasts; it may be `out` itself.
+ACLNN_API aclnnStatus softNpuPrivateMatmul(const aclTensor* left, const aclTensor* right,
+                                           const aclTensor* addend, float alpha, float beta,
+                                           aclTensor* out);
+
+typedef struct {
+  const aclTensor *query, *key, *value;  // [B, N, S, D]
+  const aclTensor* shift;                // Optional. Added to the scaled scores; it broadcasts.
+  bool causal;                           // From the top left.
+  float scale;
+  const aclTensor *out, *logSumExp;  // The second is float32 [B, N, S].
+} softNpuPrivateAttentionCall;
+
+ACLNN_API aclnnStatus softNpuPrivateAttention(const softNpuPrivateAttentionCall* call);
+ACLNN_API aclnnStatus softNpuPrivateAttentionGrad(const softNpuPrivateAttentionCall* call,
+                                                  const aclTensor* gradOut, aclTensor* gradQuery,
+                                                  aclTensor* gradKey, aclTensor* gradValue);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif  // SOFT_NPU_DEVICE_KERNELS_H_

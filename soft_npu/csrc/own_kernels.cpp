@@ -1,0 +1,79 @@
+#include "own_kernels.h"
+
+#include <acl/acl.h>
+#include <soft_npu/host.h>
+
+#ifdef __x86_64__
+#include <cpuid.h>
+#endif
+
+#include "registration.h"
+
+namespace soft_npu::backend {
+namespace {
+
+enum class Products { kAuto, kCube, kTorch };
+Products products = Products::kAuto;
+bool cube_wins_in_float32 = false, cube_wins_in_16_bits = false, has_bfloat16_dot = false;
+
+// torch multiplies float32 with MKL, which keeps its best code for Intel's CPUs. For 16 bits it
+// needs AMX to beat Cube, and without special instructions it is many times slower.
+void ask_cpu() {
+#ifdef __x86_64__
+  if (softNpuGetIsa() != SOFT_NPU_ISA_AVX2 && softNpuGetIsa() != SOFT_NPU_ISA_AVX512) return;
+  unsigned eax, ebx = 0, ecx, edx = 0;
+  __get_cpuid(0, &eax, &ebx, &ecx, &edx);
+  cube_wins_in_float32 = ebx == signature_AMD_ebx;
+  const bool has_amx = __get_cpuid_count(7, 0, &eax, &ebx, &ecx, &edx) && edx >> 22 & 1;
+  cube_wins_in_16_bits = !has_amx;
+  has_bfloat16_dot = __get_cpuid_count(7, 1, &eax, &ebx, &ecx, &edx) && eax >> 5 & 1;
+#endif
+}
+
+}  // namespace
+
+void choose_products() {
+  const char* const setting = std::getenv("SOFT_NPU_MATMUL");
+  const std::string choice = setting && *setting ? setting : "auto";
+  TORCH_CHECK(choice == "auto" || choice == "cube" || choice == "torch", "SOFT_NPU_MATMUL is '",
+              choice, "', but must be auto, cube or torch");
+  products = choice == "auto"   ? Products::kAuto
+             : choice == "cube" ? Products::kCube
+                                : Products::kTorch;
+  ask_cpu();
+}
+
+bool prefers_cube(at::ScalarType dtype, bool worthwhile) {
+  if (dtype != at::kFloat && dtype != at::kHalf && dtype != at::kBFloat16) return false;
+  if (products != Products::kAuto) return products == Products::kCube;
+  return worthwhile && (dtype == at::kFloat ? cube_wins_in_float32 : cube_wins_in_16_bits);
+}
+
+bool cpu_multiplies_bfloat16() { return has_bfloat16_dot; }
+
+bool are_plain_neighbours(const at::Tensor& first, const at::Tensor& second) {
+  const auto is_plain = [](const at::Tensor& tensor) {
+    return tensor.defined() && tensor.is_privateuseone() && tensor.numel() > 0 &&
+           !tensor.is_neg() && tensor.has_storage() && tensor.storage().data() != nullptr;
+  };
+  return is_plain(first) && is_plain(second) && first.device() == second.device();
+}
+
+Descriptor describe(const at::Tensor& tensor) {
+  if (!tensor.defined()) return nullptr;
+  const aclDataType dtype = tensor.scalar_type() == at::kFloat  ? ACL_FLOAT
+                            : tensor.scalar_type() == at::kHalf ? ACL_FLOAT16
+                                                                : ACL_BF16;
+  const int64_t stored = tensor.storage().nbytes() / tensor.element_size();
+  Descriptor descriptor(aclCreateTensor(
+      tensor.sizes().data(), tensor.dim(), dtype, tensor.strides().data(), tensor.storage_offset(),
+      ACL_FORMAT_ND, &stored, 1, const_cast<void*>(tensor.storage().data())));
+  TORCH_CHECK(descriptor, aclGetRecentErrMsg());
+  return descriptor;
+}
+
+void raise_if_failed(aclnnStatus status) {
+  TORCH_CHECK(status == ACLNN_SUCCESS, aclGetRecentErrMsg());
+}
+
+}  // namespace soft_npu::backend

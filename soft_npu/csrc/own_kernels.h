@@ -1,0 +1,39 @@
+// What the torch operators that run on the toolkit's kernels have in common.
+#pragma once
+
+#include <ATen/core/dispatch/Dispatcher.h>
+#include <soft_npu/device_kernels.h>
+
+#include <memory>
+
+namespace soft_npu::backend {
+
+// The kernel that every operator has unless it is given another: torch's own, for the CPU.
+void run_on_host(const c10::OperatorHandle& op, torch::jit::Stack* stack);
+
+// Whether Cube should take a job of this type, which is `worthwhile` if it is large enough.
+bool prefers_cube(at::ScalarType dtype, bool worthwhile);
+
+bool cpu_multiplies_bfloat16();
+
+// Whether both are plain, non-empty tensors on one npu device.
+bool are_plain_neighbours(const at::Tensor& first, const at::Tensor& second);
+
+struct DestroyDescriptor {
+  void operator()(aclTensor* tensor) const { aclDestroyTensor(tensor); }
+};
+using Descriptor = std::unique_ptr<aclTensor, DestroyDescriptor>;
+
+// Of float32, float16 or bfloat16. An undefined tensor gives null.
+Descriptor describe(const at::Tensor& tensor);
+
+void raise_if_failed(aclnnStatus status);
+
+// `attempt` replaces the arguments by the results, or returns false to leave the call to torch.
+// That is also how a wrong call gets torch's own error.
+template <bool (*attempt)(const c10::FunctionSchema&, torch::jit::Stack&)>
+void run_own_or_on_host(const c10::OperatorHandle& op, torch::jit::Stack* stack) {
+  if (!attempt(op.schema(), *stack)) run_on_host(op, stack);
+}
+
+}  // namespace soft_npu::backend
