@@ -41,14 +41,16 @@ def hoist(model: ir.Model) -> dict[str, Constant]:
     others = [value for graph in graphs for value in graph.inputs]
     others += [value for graph in graphs for node in graph for value in node.outputs]
     names = syntax.UniqueNames(value.name or "" for value in others)
+    returned_by = {value: graph for graph in graphs for value in graph.outputs}
     constants = {}
     for old, tensor in found:
-        if not old.uses() and not old.is_graph_output():
+        if not old.uses() and old not in returned_by:
             continue
         tensors.check(tensor, f"the tensor {old.name!r}")
         name = names.claim(old.name or "")
         constants[name] = Constant(old.name or "", tensor)
-        new = ir.Value(name=name, type=ir.TensorType(tensor.dtype), shape=tensor.shape.copy())
+        shape = ir.Shape(tensor.shape.numpy())
+        new = ir.Value(name=name, type=ir.TensorType(tensor.dtype), shape=shape)
         if tensor.size > _MOST_INFERRED_ELEMENTS:
             main.inputs.append(new)
         else:
@@ -56,10 +58,9 @@ def hoist(model: ir.Model) -> dict[str, Constant]:
             main.register_initializer(new)
         for reader, index in old.uses():
             reader.replace_input_with(index, new)
-        if old.is_graph_output():  # A graph must compute what it returns.
+        if (graph := returned_by.get(old)) is not None:  # A graph must compute what it returns.
             copy = ir.node("Identity", [new])
             copy.outputs[0].name = names.claim(f"{name}_returned")
-            graph = old.graph
             graph.append(copy)
             for index in [index for index, value in enumerate(graph.outputs) if value is old]:
                 graph.outputs[index] = copy.outputs[0]
@@ -67,7 +68,8 @@ def hoist(model: ir.Model) -> dict[str, Constant]:
 
 
 def _take_constants(graph: ir.Graph) -> list[tuple[ir.Value, ir.TensorProtocol]]:
-    found = [(value, value.const_value) for value in graph.initializers.values()]
+    initializers = graph.initializers.values()
+    found = [(value, value.const_value) for value in initializers if value.const_value is not None]
     inputs = [value for value in graph.inputs if not value.is_initializer()]
     graph.inputs.clear()
     graph.inputs.extend(inputs)

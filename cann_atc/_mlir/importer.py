@@ -15,7 +15,7 @@ import onnx_ir as ir
 from .. import _load
 from .._errors import BAD_VALUE, AtcError
 from .._files import replacing
-from . import archive, constants, iree, parameters, prepare, tensors
+from . import archive, constants, iree, parameters, prepare, tensors, walk
 from .module import Module
 
 _LEAST_PIECE = 4096
@@ -63,7 +63,7 @@ def import_mlir(
     if opset_version is not None:
         proto = prepare.upgrade(proto, opset_version)
     proto = prepare.infer_types(prepare.expand_functions(proto), verify, data_prop)
-    proto.ir_version, opset = ir_version, prepare.opset_of(proto)
+    proto.ir_version, opset = ir_version, walk.opset_of(proto)
     outside = {}
     if externalize_params:
         first_input = externalize_inputs_threshold
@@ -82,7 +82,7 @@ def import_mlir(
     if not path:
         _print(module.text(piece_size), destination)
 
-    nodes = list(prepare.nodes(proto.graph))
+    nodes = list(walk.nodes(proto.graph))
     warnings = iree.advice(nodes, opset or onnx.defs.onnx_opset_version(), module.unranked)
     if not externalize_params and (save_params_to or externalize_inputs_threshold is not None):
         warnings.append("no parameters were moved out, as that needs --externalize-params")

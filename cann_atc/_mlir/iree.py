@@ -7,9 +7,36 @@ from collections.abc import Sequence
 import onnx
 
 # ONNX defines these by other operators, and IREE knows only those.
-EXPANDED = frozenset({"MeanVarianceNormalization"})
-# The oldest opset at which IREE compiles each operator, where ONNX has an older one.
-OLDEST_OPSET = {"Softmax": 13, "Resize": 11}
+EXPANDED = frozenset(
+    {
+        "Attention",
+        "CausalConvWithState",
+        "GeGLU",
+        "GroupedMatMul",
+        "RMSNormalization",
+        "SwiGLU",
+        "Swish",
+    }
+)
+# The operators that IREE compiles only from an opset on, though ONNX has them before it.
+_COMPILED_FROM = {
+    2: "GlobalLpPool",
+    5: "Reshape",
+    6: "Elu Exp HardSigmoid InstanceNormalization Selu Tile",
+    7: "Add Div Greater Mul",
+    9: "Shape Upsample",
+    11: "Concat ConvTranspose Flatten Resize Scan TopK",
+    12: "Dropout MaxPool",
+    13: "Ceil Erf Floor GatherElements GatherND Less Mod NegativeLogLikelihoodLoss "
+    "NonZero ReduceMax ReduceMin ReduceProd Slice Softmax Unsqueeze",
+    15: "BatchNormalization",
+    16: "GreaterOrEqual RoiAlign",
+    17: "GridSample",
+    18: "LpPool",
+    20: "DFT",
+    22: "Softsign",
+}
+OLDEST_OPSET = {op: opset for opset, ops in _COMPILED_FROM.items() for op in ops.split()}
 _FIRST_ADVISED_OPSET = 17
 
 

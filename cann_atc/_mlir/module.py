@@ -13,7 +13,7 @@ import onnx
 import onnx_ir as ir
 
 from .._errors import BAD_MODEL, UNSUPPORTED, AtcError
-from . import prepare, syntax, tensors
+from . import syntax, tensors, walk
 from .constants import Constant
 from .parameters import Parameter
 
@@ -93,7 +93,7 @@ class Module:
             if proto.name not in self._constants:  # Changing the opset adds some.
                 constant = Constant(proto.name, ir.serde.deserialize_tensor(proto))
                 values[proto.name] = self._constant(constant, indent)
-        types = prepare.types_in(graph)
+        types = walk.types_in(graph)
         for node in graph.node:
             with _naming(f"node {node.name!r} ({node.op_type})"):
                 self._node(node, types, values, indent)
@@ -116,24 +116,48 @@ class Module:
             for name in outputs
         ]
         ordered = sorted(node.attribute, key=lambda attribute: attribute.name)
-        regions = [graph for attribute in ordered for graph in prepare.subgraphs(attribute)]
+        regions = [graph for attribute in ordered for graph in walk.subgraphs(attribute)]
         attributes = [
             (f"torch.onnx.{attribute.name}", self._attribute(attribute))
             for attribute in ordered
             if attribute.type not in (_Kind.GRAPH, _Kind.GRAPHS)
         ]
-        defined = self._operator(node.op_type, inputs, attributes, results, indent)
+        carried = self._carried_types(node, regions)
+        inputs[2:] = self._cast(inputs[2:], carried, indent)
+        produced = [*carried[: len(results)], *results[len(carried) :]]
+        defined = self._operator(node.op_type, inputs, attributes, produced, indent)
         for index, region in enumerate(regions):
             self._lines[-1] += ", {" if index else " {"
-            self._region(region, values.new_child(), indent)
-        values.update(zip(outputs, defined))
+            self._region(region, carried, values.new_child(), indent)
+        values.update(zip(outputs, self._cast(defined, results, indent)))
 
-    def _region(self, graph: onnx.GraphProto, values: ChainMap, indent: str) -> None:
+    def _carried_types(self, node: onnx.NodeProto, regions: list[onnx.GraphProto]) -> list[str]:
+        """IREE wants what a Loop carries to have one type throughout. We take the body's."""
+        if node.op_type != "Loop" or node.domain or not regions:
+            return []
+        return [syntax.torch_type(argument.type) for argument in regions[0].input[2:]]
+
+    def _cast(self, values: list[_Value], types: Sequence[str], indent: str) -> list[_Value]:
+        """Gives the first of the values these types, which say more or less of their sizes."""
+        cast = list(values)
+        for index, (value, wanted) in enumerate(zip(values, types)):
+            if value.type != wanted and syntax.differ_only_in_known_sizes(value.type, wanted):
+                cast[index] = _Value(f"%{next(self._numbers)}", wanted)
+                self._lines.append(
+                    f"{indent}{cast[index].name} = torch.tensor_static_info_cast {value.name} : "
+                    f"{value.type} to {wanted}"
+                )
+        return cast
+
+    def _region(
+        self, graph: onnx.GraphProto, carried: Sequence[str], values: ChainMap, indent: str
+    ) -> None:
+        inner = indent + _INDENT
         if graph.input:
             self._lines.append(f"{indent}^bb0({self._arguments(graph.input, values)}):")
-        results = self._body(graph, values, indent + _INDENT)
-        terminator = f"{indent}{_INDENT}torch.operator_terminator {_operands(results)}"
-        self._lines += [terminator, indent + "}"]
+        results = self._body(graph, values, inner)
+        results[1:] = self._cast(results[1:], carried, inner)
+        self._lines += [f"{inner}torch.operator_terminator {_operands(results)}", indent + "}"]
 
     def _operator(
         self,

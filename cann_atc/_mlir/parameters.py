@@ -9,11 +9,14 @@ import onnx
 import onnx_ir as ir
 
 from .._errors import BAD_VALUE, AtcError
-from . import prepare, syntax
+from . import syntax, walk
 from .constants import Constant
 
 # Inputs, by their names in ONNX's schemas, whose values a compiler needs to see.
 _SETTINGS = "axes axis depth ends K pads repeats roi scales shape sizes split starts steps"
+# An archive holds no strings. IREE narrows a float64 global to float32, and then reads the
+# archive's bytes as float32, with no error.
+_NEVER_MOVED = frozenset({ir.DataType.STRING, ir.DataType.DOUBLE, ir.DataType.COMPLEX128})
 
 
 class Parameter(NamedTuple):
@@ -41,7 +44,7 @@ def choose(
     chosen = {value.name: _of_input(value) for value in moved}
     settings = _settings(model)
     for value, (name, tensor) in constants.items():
-        storable = tensor.dtype != ir.DataType.STRING and value not in settings
+        storable = tensor.dtype not in _NEVER_MOVED and value not in settings
         if storable and tensor.size >= max(least_elements, 1):
             chosen[value] = Parameter(name, tensor.dtype, tensor.shape.numpy(), tensor)
 
@@ -59,20 +62,22 @@ def _key(name: str) -> str:
 def _of_input(value: onnx.ValueInfoProto) -> Parameter:
     tensor = value.type.tensor_type
     dims = syntax.dims_of(tensor)
-    if dims is None or None in dims or tensor.elem_type == onnx.TensorProto.STRING:
+    if dims is None or None in dims or tensor.elem_type in _NEVER_MOVED:
         raise AtcError(
             BAD_VALUE,
             f"--externalize-inputs-threshold: the input {value.name!r} cannot be a parameter, "
-            "as it is not a tensor of numbers with a fixed shape",
+            "which needs a fixed shape and numbers other than float64",
         )
-    return Parameter(value.name, tensor.elem_type, dims, None)
+    return Parameter(
+        value.name, tensor.elem_type, [dim.dim_value for dim in tensor.shape.dim], None
+    )
 
 
 def _settings(model: onnx.ModelProto) -> set[str]:
-    opset, found = prepare.opset_of(model) or 1, set()
+    opset, found = walk.opset_of(model) or 1, set()
     roles = _SETTINGS.split()
     formals: dict[str, list[str]] = {"ConstantOfShape": ["shape"]}
-    for node in prepare.nodes(model.graph):
+    for node in walk.nodes(model.graph):
         if node.domain:
             continue
         if node.op_type not in formals:

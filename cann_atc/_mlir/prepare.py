@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import re
-from collections import ChainMap
 from collections.abc import Iterator
 
 import onnx
@@ -14,7 +13,7 @@ import onnx_ir as ir
 
 from .. import _load
 from .._errors import BAD_MODEL, BAD_VALUE, AtcError
-from . import iree, syntax
+from . import iree, ranks, walk
 
 # Each round gives ranks to the loops that follow those of the round before.
 _MOST_INFERENCE_ROUNDS = 16
@@ -29,35 +28,28 @@ def tidy(model: ir.Model) -> None:
         graph.name = graph.name or "main"
         for node in graph:
             node.name = _load.name_of(node)  # For ONNX's messages.
-            if node.op_type != "Loop":
+            if node.op_type == "Loop":
+                _spell_out_condition(node)
+            else:
                 while node.inputs and node.inputs[-1] is None:
                     node.resize_inputs(len(node.inputs) - 1)
         values = [*graph.inputs, *(value for node in graph for value in node.outputs)]
         for value in values:
-            if any(isinstance(size, int) and size < 0 for size in value.shape or ()):
-                value.shape = ir.Shape(
-                    None if isinstance(size, int) and size < 0 else size for size in value.shape
-                )
+            if value.shape is not None:  # Some exporters write -1 for an open size.
+                sizes = (None if isinstance(d, int) and d < 0 else d for d in value.shape)
+                value.shape = ir.Shape(sizes)
 
 
-def opset_of(model: onnx.ModelProto) -> int | None:
-    return next((entry.version for entry in model.opset_import if not entry.domain), None)
-
-
-def nodes(root: onnx.GraphProto) -> Iterator[onnx.NodeProto]:
-    return (node for graph in graphs(root) for node in graph.node)
-
-
-def graphs(root: onnx.GraphProto) -> Iterator[onnx.GraphProto]:
-    yield root
-    for node in root.node:
-        for attribute in node.attribute:
-            for graph in subgraphs(attribute):
-                yield from graphs(graph)
-
-
-def subgraphs(attribute: onnx.AttributeProto) -> list[onnx.GraphProto]:
-    return [attribute.g] if attribute.HasField("g") else list(attribute.graphs)
+def _spell_out_condition(loop: ir.Node) -> None:
+    """IREE needs one. True means the same as none if the body only passes it on."""
+    body = next(_load.subgraphs(loop), None)
+    if loop.domain or loop.inputs[1:2] != (None,) or not body or not body.inputs[1:]:
+        return
+    producer = body.outputs[0].producer() if body.outputs else None
+    if producer and producer.op_type == "Identity" and producer.inputs == (body.inputs[1],):
+        true = ir.node("Constant", [], {"value": ir.tensor(True)})
+        loop.prepend(true)
+        loop.replace_input_with(1, true.outputs[0])
 
 
 @contextlib.contextmanager
@@ -95,7 +87,7 @@ def check_definitions(model: onnx.ModelProto) -> None:
 
 
 def upgrade(model: onnx.ModelProto, opset: int) -> onnx.ModelProto:
-    current, newest = opset_of(model), onnx.defs.onnx_opset_version()
+    current, newest = walk.opset_of(model), onnx.defs.onnx_opset_version()
     if current in (None, opset):
         return model
     if not current <= opset <= newest:
@@ -110,13 +102,21 @@ def upgrade(model: onnx.ModelProto, opset: int) -> onnx.ModelProto:
 
 def expand_functions(model: onnx.ModelProto) -> onnx.ModelProto:
     """Replaces operators that IREE lacks with the bodies that ONNX defines for them."""
-    wanted = {node.op_type for node in nodes(model.graph) if not node.domain} & iree.EXPANDED
-    if not wanted:
-        return model
-    with _refusing(BAD_MODEL, f"cannot expand {', '.join(sorted(wanted))}"):
-        return onnx.inliner.inline_selected_functions(
-            model, [("", op) for op in wanted], inline_schema_functions=True
-        )
+    expanded: set[str] = set()
+    while wanted := (walk.standard_operators(model.graph) & iree.EXPANDED) - expanded:
+        with _refusing(BAD_MODEL, f"cannot expand {', '.join(sorted(wanted))}"):
+            model = onnx.inliner.inline_selected_functions(
+                onnx.shape_inference.infer_shapes(model),
+                [("", op) for op in iree.EXPANDED],
+                inline_schema_functions=True,
+            )
+            if "RMSNormalization" in wanted:  # Its body computes the axes, which IREE must see.
+                from onnxscript.optimizer import fold_constants
+
+                model = onnx.shape_inference.infer_shapes(model)
+                fold_constants(model, onnx_shape_inference=True)
+        expanded |= wanted
+    return model
 
 
 def infer_types(model: onnx.ModelProto, verify: bool, data_prop: bool) -> onnx.ModelProto:
@@ -124,55 +124,6 @@ def infer_types(model: onnx.ModelProto, verify: bool, data_prop: bool) -> onnx.M
     for _ in range(_MOST_INFERENCE_ROUNDS):
         with _refusing(BAD_MODEL, "the model's types do not agree", remedy):
             model = onnx.shape_inference.infer_shapes(model, verify, verify, data_prop)
-        if not _rank_loop_results(model.graph):
+        if not ranks.complete(model.graph):
             break
     return model
-
-
-def _rank_loop_results(root: onnx.GraphProto) -> bool:
-    """ONNX gives no shape to what a Loop carries, and IREE compiles no tensor without a rank.
-
-    A result is the initial value or the body's last, so it has the sizes on which those agree.
-    """
-    loops = [node for node in nodes(root) if node.op_type == "Loop" and not node.domain]
-    changed = False
-
-    def visit(graph: onnx.GraphProto, outer: ChainMap[str, onnx.TypeProto]) -> None:
-        nonlocal changed
-        types = outer.new_child(types_in(graph))
-        for node in graph.node:
-            for body in (inner for each in node.attribute for inner in subgraphs(each)):
-                if node.op_type == "Loop" and not node.domain:
-                    carried = zip(node.input[2:], body.input[2:], body.output[1:], node.output)
-                    for first, argument, last, result in carried:
-                        if first in types and result in types:
-                            changed |= _rank(types[first], argument.type, last.type, types[result])
-                visit(body, types)
-
-    if loops:
-        visit(root, ChainMap())
-    return changed
-
-
-def _rank(
-    initial: onnx.TypeProto, argument: onnx.TypeProto, last: onnx.TypeProto, result: onnx.TypeProto
-) -> bool:
-    before, after = syntax.dims_of(initial.tensor_type), syntax.dims_of(last.tensor_type)
-    if before is None or after is None or len(before) != len(after):
-        return False
-    agreed = [size if size == other else None for size, other in zip(before, after)]
-    unranked = [each for each in (argument, result) if not each.tensor_type.HasField("shape")]
-    for each in unranked:
-        each.CopyFrom(onnx.helper.make_tensor_type_proto(initial.tensor_type.elem_type, agreed))
-    return bool(unranked)
-
-
-def types_in(graph: onnx.GraphProto) -> dict[str, onnx.TypeProto]:
-    types = {
-        tensor.name: onnx.helper.make_tensor_type_proto(tensor.data_type, tensor.dims)
-        for tensor in graph.initializer
-    }
-    for value in (*graph.value_info, *graph.output, *graph.input):
-        if value.type.WhichOneof("value"):
-            types[value.name] = value.type
-    return types

@@ -29,6 +29,7 @@ _ELEMENTS = {
 }
 _ELEMENT_NAMES = {code: name for name, code in onnx.TensorProto.DataType.items()}
 _BARE = re.compile(r"[A-Za-z_][A-Za-z0-9_$.]*")
+_RANKED = re.compile(r"!torch\.vtensor<\[(.*)\],(.*)>")
 _NEEDS_ESCAPE = re.compile(rb"[^ !#-\[\]-~]")
 
 NONE = "!torch.none"
@@ -108,6 +109,18 @@ def value_tensor(code: int, dims: Iterable[int | None] | None) -> str:
     return f"!torch.vtensor<{sizes},{element(code) if code else 'unk'}>"
 
 
+def differ_only_in_known_sizes(first: str, second: str) -> bool:
+    """Whether two spelled types are ranked tensors of which one value can be both."""
+    one, other = _RANKED.fullmatch(first), _RANKED.fullmatch(second)
+    if not one or not other or one[2] != other[2]:
+        return False
+    sizes, others = one[1].split(","), other[1].split(",")
+    pairs = zip(sizes, others)
+    return len(sizes) == len(others) and all(
+        a == b or (a and b and "?" in (a, b)) for a, b in pairs
+    )
+
+
 def torch_type(proto: onnx.TypeProto) -> str:
     def inner(contained: onnx.TypeProto) -> str:
         return torch_type(contained).removeprefix("!torch.")
@@ -119,7 +132,4 @@ def torch_type(proto: onnx.TypeProto) -> str:
         return f"!torch.list<{inner(proto.sequence_type.elem_type)}>"
     if kind == "optional_type":
         return f"!torch.optional<{inner(proto.optional_type.elem_type)}>"
-    if kind == "map_type":
-        key = "str" if proto.map_type.key_type == onnx.TensorProto.STRING else "int"
-        return f"!torch.dict<{key}, {inner(proto.map_type.value_type)}>"
     raise InexpressibleError(f"a {kind}, which the torch dialect lacks")
