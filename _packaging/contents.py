@@ -18,7 +18,15 @@ from .selection import Selection, all_operators
 from .sources import api_headers, cpu_sources
 
 PACKAGES = ["cann_atc", "cann_cli", "cann_ops_nn", "cann_toolkit", "soft_npu"]
-ATC_EXTRA = ["ml_dtypes", "msgpack", "numpy", "onnx>=1.19", "onnx-ir>=0.1.12", "onnxscript>=0.5"]
+ATC_EXTRA = [
+    "ml_dtypes",
+    "msgpack",
+    "numpy",
+    "onnx>=1.19",
+    "onnx-ir>=0.1.12",
+    "onnxruntime",
+    "onnxscript>=0.5",
+]
 STANDINS = "cann_standins"
 _SYMBOL = re.compile(r"\b(aclnn\w+)GetWorkspaceSize\s*\(")
 
@@ -41,6 +49,7 @@ def entry_points(selection: Selection) -> dict[str, list[str]]:
         return {
             "console_scripts": [
                 "atc = cann_atc._command:main",
+                "cann-onnx = cann_atc._tools.command:main",
                 "cann-ops-nn = cann_cli._main:main",
                 "npu-smi = soft_npu._smi:main",
             ],

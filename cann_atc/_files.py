@@ -4,10 +4,15 @@ from __future__ import annotations
 
 import codecs
 import contextlib
+import json
+import math
 import os
 import secrets
+import signal
+import threading
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from ._errors import BAD_VALUE, AtcError
 
@@ -28,6 +33,37 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
     finally:
         with contextlib.suppress(OSError):
             draft.unlink()
+
+
+@contextlib.contextmanager
+def uninterrupted() -> Iterator[None]:
+    """Holds back Ctrl-C and a request to end until the block is done."""
+    held: list[int] = []
+    is_main = threading.current_thread() is threading.main_thread()  # Only it gets signals.
+    numbers = (signal.SIGINT, signal.SIGTERM) if is_main else ()
+    handlers = {n: signal.signal(n, lambda number, _: held.append(number)) for n in numbers}
+    try:
+        yield
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, signal.SIG_DFL if handler is None else handler)
+        for received in held:
+            signal.raise_signal(received)
+
+
+def json_text(document: Any) -> str:
+    return json.dumps(_finite(document), indent=1)
+
+
+def _finite(item: Any) -> Any:
+    """JSON has no infinity, which Clip's bounds or an error may be."""
+    if isinstance(item, dict):
+        return {key: _finite(value) for key, value in item.items()}
+    if isinstance(item, list):
+        return list(map(_finite, item))
+    if isinstance(item, complex) or (isinstance(item, float) and not math.isfinite(item)):
+        return str(item)
+    return item
 
 
 def read_text(path: str | os.PathLike[str], flag: str) -> str:

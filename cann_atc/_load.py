@@ -22,6 +22,7 @@ Source = Union[str, "os.PathLike[str]", onnx.ModelProto]
 MOST_SUBGRAPH_DEPTH = 12  # An .om nests 64 deep, and a subgraph takes four of those levels.
 MOST_FUNCTION_DEPTH = 32
 MOST_INLINED_NODES = 1_000_000
+_MOST_SHOWN = 8  # Nodes of a cycle.
 
 # What it warns of is reported here as an error.
 logging.getLogger("onnx_ir.serde").setLevel(logging.ERROR)
@@ -31,12 +32,17 @@ def load(source: Source, data_dir: str | os.PathLike[str] | None = None) -> ir.M
     """The model with its side data checked, its functions inlined and its nodes sorted."""
     model = read(source, data_dir)
     check_side_data(model, None if isinstance(source, onnx.ModelProto) else source)
+    put_in_order(model)
+    return model
+
+
+def put_in_order(model: ir.Model) -> None:
+    """Inlines the functions and sorts the nodes. Refuses a dangling name or a cycle."""
     inline_functions(model)
     for node, name in dangling_names(model.graph):
         reader = f"node {label(node)} reads" if node else "the graph returns"
         raise AtcError(BAD_MODEL, f"{reader} {name!r}, which nothing defines")
     sort(model.graph)
-    return model
 
 
 def read(
@@ -217,9 +223,15 @@ def sort(graph: ir.Graph) -> None:
     try:
         graph.sort()
     except ValueError:
-        cycle = find_cycle(graph)
-        listed = " -> ".join(map(label, [*cycle, *cycle[:1]]))
+        listed = describe_cycle(find_cycle(graph))
         raise AtcError(BAD_MODEL, f"the graph has a cycle: {listed}") from None
+
+
+def describe_cycle(cycle: list[ir.Node]) -> str:
+    shown = list(map(label, cycle[:_MOST_SHOWN]))
+    if rest := cycle[_MOST_SHOWN:]:
+        shown.append(f"{len(rest):,} more")
+    return " -> ".join([*shown, *shown[:1]])
 
 
 def find_cycle(root: ir.Graph) -> list[ir.Node]:

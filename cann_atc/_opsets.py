@@ -13,7 +13,7 @@ from ._schemas import schema_of
 _REDUCTIONS = "L1 L2 LogSum LogSumExp Max Mean Min Prod SumSquare"
 _LIKE_INPUT = None
 # For each operator: the opset in which attributes became its inputs 1, 2..., and their type.
-_MOVED_TO_INPUTS: dict[str, tuple[int, dict[str, type | None]]] = {
+MOVED_TO_INPUTS: dict[str, tuple[int, dict[str, type | None]]] = {
     **{f"Reduce{kind}": (18, {"axes": np.int64}) for kind in _REDUCTIONS.split()},
     "ReduceSum": (13, {"axes": np.int64}),
     "Clip": (11, {"min": _LIKE_INPUT, "max": _LIKE_INPUT}),
@@ -45,7 +45,7 @@ def why_not(node: Node, oldest: int) -> str | None:
 def upgrade(node: Node) -> list[Node]:
     """The node, after any that its new inputs need."""
     opset, attributes, before = node.opset or 0, node.attributes, []
-    since, moved = _MOVED_TO_INPUTS.get(node.op, (0, {}))
+    since, moved = MOVED_TO_INPUTS.get(node.op, (0, {}))
     for index, (name, dtype) in enumerate(moved.items() if opset < since else (), 1):
         if name not in attributes:
             continue

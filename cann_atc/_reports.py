@@ -2,29 +2,18 @@
 
 from __future__ import annotations
 
-import json
-import math
 from typing import Any
 
 from google.protobuf import json_format
 
 from . import _load, _om, _parse
 from ._errors import UNSUPPORTED, Refusal, UnsupportedError
-from ._files import replacing
+from ._files import json_text, replacing
 
 
 def _write(path: str, document: Any) -> None:
     with replacing(path) as draft:
-        draft.write_text(json.dumps(_finite(document), indent=1) + "\n")
-
-
-def _finite(item: Any) -> Any:
-    """JSON has no infinity, which Clip's bounds may be."""
-    if isinstance(item, dict):
-        return {key: _finite(value) for key, value in item.items()}
-    if isinstance(item, list):
-        return list(map(_finite, item))
-    return str(item) if isinstance(item, float) and not math.isfinite(item) else item
+        draft.write_text(json_text(document) + "\n")
 
 
 def write_json(source: str, path: str, is_onnx: bool) -> None:
