@@ -17,6 +17,7 @@ from ._options import bad_value
 
 _FLAG = "insert_op_conf"
 _CHANNELS = {"RGB888_U8": 3, "XRGB8888_U8": 4, "YUV400_U8": 1, "YUV420SP_U8": 3}
+_MOST_SIDE = 1 << 16
 _SIDES = ("top", "left", "bottom", "right")
 # Every key, with a default of its type.
 _DEFAULTS: dict[str, Any] = {
@@ -147,6 +148,10 @@ class Aipp:
             )
         if ends[0] > source[0] or ends[1] > source[1]:
             raise self.refuse(f"the crop leaves the source image of {source[0]}x{source[1]}")
+        if max(source) > _MOST_SIDE:
+            raise self.refuse(
+                f"the source image of {source[0]}x{source[1]} has a side over {_MOST_SIDE}"
+            )
         made_channels = min(3, _CHANNELS[self._format])
         if channels != made_channels and not (
             channels == 1 and (self["csc_switch"] or "YUV" in self._format)

@@ -16,6 +16,7 @@ from typing import NoReturn
 
 from . import _errors
 from ._errors import AtcError, UnsupportedError
+from ._files import exit_cleanly_on_signals
 from ._options import Options, bad_value, choose, unquoted
 
 _START = "ATC start working now, please wait for a moment."
@@ -51,7 +52,7 @@ def main(arguments: list[str] | None = None) -> int:
     if arguments is None:
         arguments = sys.argv[1:]
         _hand_over(arguments)
-        signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # Drafts go.
+        exit_cleanly_on_signals()
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(errors="backslashreplace", line_buffering=True)
     try:

@@ -9,12 +9,16 @@ import math
 import os
 import secrets
 import signal
+import sys
 import threading
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from ._errors import BAD_VALUE, AtcError
+
+_MOST_TEXT = 1 << 20
+_ENDINGS = (signal.SIGTERM, signal.SIGHUP)
 
 
 @contextlib.contextmanager
@@ -35,12 +39,19 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
             draft.unlink()
 
 
+def exit_cleanly_on_signals() -> None:
+    """For a command: a request to end, or a closed terminal, then removes drafts as Ctrl-C does."""
+    for ending in _ENDINGS:
+        if signal.getsignal(ending) != signal.SIG_IGN:  # As under nohup.
+            signal.signal(ending, lambda number, _: sys.exit(128 + number))
+
+
 @contextlib.contextmanager
 def uninterrupted() -> Iterator[None]:
     """Holds back Ctrl-C and a request to end until the block is done."""
     held: list[int] = []
     is_main = threading.current_thread() is threading.main_thread()  # Only it gets signals.
-    numbers = (signal.SIGINT, signal.SIGTERM) if is_main else ()
+    numbers = (signal.SIGINT, *_ENDINGS) if is_main else ()
     handlers = {n: signal.signal(n, lambda number, _: held.append(number)) for n in numbers}
     try:
         yield
@@ -68,9 +79,14 @@ def _finite(item: Any) -> Any:
 
 def read_text(path: str | os.PathLike[str], flag: str) -> str:
     try:
-        data = Path(path).read_bytes()
+        with open(path, "rb") as file:
+            data = file.read(_MOST_TEXT + 1)
     except OSError as error:
         raise AtcError(BAD_VALUE, f"--{flag}: cannot read {path}: {error.strerror}") from error
+    if len(data) > _MOST_TEXT:
+        raise AtcError(
+            BAD_VALUE, f"--{flag}: {path} is over 1 MiB, so it is not a file of settings"
+        )
     wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     # Only comments hold more than ASCII, so their encoding does not matter.
     text = data.decode("utf-16" if wide else "utf-8-sig", errors="replace")

@@ -12,6 +12,7 @@ from typing import Any, BinaryIO
 
 import msgpack
 
+from . import _om_outline
 from ._errors import BAD_MODEL, AtcError
 
 MAGIC = b"SNOM"
@@ -104,18 +105,19 @@ def _read(file: BinaryIO, verify: bool) -> Om:
         if found != checksum:
             raise ValueError("is damaged: its checksum does not match")
     sizes = {"model": weights_at - model_at, "weights": plan_at - weights_at, "plan": end - plan_at}
-    model = _unpack(file, model_at, sizes["model"], dict)
-    return Om(version, model, _unpack(file, plan_at, sizes["plan"], list), weights_at, sizes)
+    model, plan = _unpack(file, model_at, sizes["model"]), _unpack(file, plan_at, sizes["plan"])
+    if fault := _om_outline.fault_of(model, plan):
+        raise ValueError(f"is damaged: {fault}")
+    if verify and not (_om_outline.is_plain(model) and _om_outline.is_plain(plan)):
+        raise ValueError("is damaged: it holds binary data, or is nested too deep")
+    return Om(version, model, plan, weights_at, sizes)
 
 
-def _unpack(file: BinaryIO, offset: int, size: int, kind: type) -> Any:
+def _unpack(file: BinaryIO, offset: int, size: int) -> Any:
     file.seek(offset)
     try:
-        section = msgpack.unpackb(file.read(size))
+        return msgpack.unpackb(file.read(size))
     except msgpack.ExtraData as padded:
-        section = padded.unpacked
-    except ValueError:
-        section = None
-    if not isinstance(section, kind):
-        raise ValueError("is damaged: a section does not decode")
-    return section
+        return padded.unpacked
+    except ValueError as error:
+        raise ValueError("is damaged: a section does not decode") from error

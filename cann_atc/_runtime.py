@@ -19,11 +19,12 @@ from cann_toolkit import _acl
 
 from . import _om
 from ._dtypes import FROM_ACL, TO_ACL
-from ._errors import ModelError, nearest
+from ._errors import AtcError, ModelError, nearest
 
 Shape = tuple[int, ...]
 # Makes an output of a type and shape, and returns it with its address.
 Allocate = Callable[[np.dtype, Shape], tuple[Any, int]]
+_BAD_PARAMETER, _BAD_FILE, _BAD_ALLOC = 100000, 145006, 200000
 
 
 class Port(NamedTuple):
@@ -92,7 +93,11 @@ class Model:
         self._id = _load(path, device)
         self._unload = weakref.finalize(self, _acl.library().aclmdlUnload, self._id)
         self._unload.atexit = False
-        model = _om.read(path, verify=False).model
+        try:
+            model = _om.read(path, verify=False).model
+        except AtcError as error:
+            self.close()
+            raise ModelError(error.message, _BAD_FILE) from error
         self.inputs, self.outputs = (
             list(map(_port, model[side])) for side in ("inputs", "outputs")
         )
@@ -218,6 +223,7 @@ class _Dataset:
 
     def describe(self, index: int, dtype: np.dtype, shape: Shape) -> None:
         desc = _acl.create_tensor_desc(TO_ACL[dtype], shape)
+        _check(0 if desc else _BAD_PARAMETER)
         status = self._acl.aclmdlSetDatasetTensorDesc(self.handle, desc, index)
         self._acl.aclDestroyTensorDesc(desc)
         _check(status)
@@ -240,7 +246,7 @@ def _shape(described: dict[str, Any]) -> Shape | None:
 
 
 def _port(described: dict[str, Any]) -> Port:
-    name = described.get("tensor", described["name"])
+    name = described.get("tensor") or described["name"]
     return Port(name, FROM_ACL[described["dtype"]], _shape(described))
 
 
@@ -254,5 +260,8 @@ def _as_array(port: Port, data: Any) -> np.ndarray:
 
 
 def _new_array(dtype: np.dtype, shape: Shape) -> tuple[np.ndarray, int]:
-    array = np.empty(shape, dtype)
+    try:
+        array = np.empty(shape, dtype)
+    except MemoryError as error:
+        raise ModelError(f"an output is too large: {error}", _BAD_ALLOC) from error
     return array, array.ctypes.data

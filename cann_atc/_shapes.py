@@ -84,7 +84,7 @@ def given_sizes(flag: str, text: Any, inputs: list[Value], weights: set[str]) ->
     if isinstance(text, Mapping):
         entries = [(name, ",".join(items(dims))) for name, dims in text.items()]
     elif flag == "input_shape_range" and text and ":" not in text:  # In the inputs' order.
-        ranges = re.findall(r"\[[^]]*]", text)
+        ranges = re.findall(r"\[[^][]*]", text)
         if len(ranges) != len(names):
             raise bad_value(flag, text, 'write "name:[1~8,3];..."', codes.SHAPE_SYNTAX)
         entries = list(zip(names, ranges))

@@ -17,7 +17,8 @@ _FLAG = "fusion_switch_file"
 _GROUPS = ("GraphFusion", "UBFusion")
 # On a card these are fusions in the unified buffer, so that group's ALL rules them too.
 _IN_BUFFER = ("Elementwise", "Activation", "ConvAdd", "MatMulAdd")
-_COMMENT = re.compile(r'("(?:[^"\\\n]|\\.)*")|(?:#|//).*|/\*(?s:.*?)\*/')
+# A string, or a comment. One that is left open matches too: trying again after it is quadratic.
+_COMMENT = re.compile(r'("(?:[^"\\\n]|\\.)*"?)|(?:#|//).*|/\*(?s:.*?)(\*/|\Z)')
 
 
 def fusion_switches(options: Options, log: Log) -> Callable[[str], bool]:
@@ -42,7 +43,12 @@ def fusion_switches(options: Options, log: Log) -> Callable[[str], bool]:
 
 
 def _entries(path: Any) -> Iterator[tuple[str, str, Any]]:
-    text = _COMMENT.sub(lambda match: match[1] or "", read_text(path, _FLAG))
+    def blanked(match: re.Match[str]) -> str:
+        if match[2] == "":
+            raise bad_value(_FLAG, path, "a comment opens with /* and is never closed")
+        return match[1] or "\n" * match[0].count("\n")  # Messages give the right line.
+
+    text = _COMMENT.sub(blanked, read_text(path, _FLAG))
     if text.lstrip().startswith("{"):
         yield from _json_entries(path, text)
         return

@@ -15,7 +15,7 @@ import cann_atc
 
 from .. import _errors
 from .._errors import AtcError, ModelError
-from .._files import json_text
+from .._files import exit_cleanly_on_signals, json_text
 from .._mlir import command as mlir
 from . import report
 from .text import printable
@@ -37,7 +37,7 @@ class _Parser(argparse.ArgumentParser):
 
 def main(arguments: list[str] | None = None) -> int:
     if arguments is None:
-        signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # Drafts go.
+        exit_cleanly_on_signals()
         gc.set_threshold(100_000)  # A graph is many objects, and all live to the end.
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(errors="backslashreplace")

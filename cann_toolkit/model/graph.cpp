@@ -1,5 +1,7 @@
 #include "model/graph.h"
 
+#include "soft_npu/memory.h"
+
 namespace cann::model {
 
 void Value::set_shape(const Shape& shape) {
@@ -22,6 +24,7 @@ Graph::Graph(const Document& description, const Document& plan, Weights& weights
   const std::vector<int64_t> offsets = plan["offsets"].integers();
   const auto& entries = description["values"].items();
   require(offsets.size() == entries.size(), kInvalid, "the memory plan does not match the graph");
+  const uint64_t capacity = softNpuGetDeviceCapacity();
   for (const Document& entry : entries) {
     const int64_t offset = offsets[values_.size()];
     Value& value = values_.emplace_back();
@@ -33,6 +36,9 @@ Graph::Graph(const Document& description, const Document& plan, Weights& weights
       const aclDataType dtype = read_dtype(entry["dtype"]);
       const Shape shape = read_shape(entry["shape"]);
       const size_t bytes = checked_bytes(shape, dtype);
+      require(bytes <= capacity, ACL_ERROR_BAD_ALLOC, value.name, " has shape ", shape,
+              ", which is over the device's ", capacity,
+              " bytes (SOFT_NPU_MEMORY_LIMIT, or else the host's memory)");
       value.is_static = static_cast<bool>(entry["shape"]);
       value.planned = offset >= 0;
       require(

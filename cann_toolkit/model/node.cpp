@@ -1,5 +1,6 @@
 #include "model/node.h"
 
+#include <algorithm>
 #include <iterator>
 #include <map>
 
@@ -147,6 +148,8 @@ void Node::prepare() {
   for (const Value* value : outputs_) {
     if (value) require(value->shaped, kInvalid, "the output ", value->name, " is not supported");
   }
+  const auto is_empty = [](const Value* value) { return !value || value->tensor.numel() == 0; };
+  if (std::all_of(outputs_.begin(), outputs_.end(), is_empty)) work_ = nullptr;
   prepared_ = true;
 }
 

@@ -1,5 +1,7 @@
 #include "model/weights.h"
 
+#include "soft_npu/memory.h"
+
 namespace cann::model {
 
 aclDataType read_dtype(const Document& number) {
@@ -24,7 +26,11 @@ size_t checked_bytes(const Shape& shape, aclDataType dtype) {
                                     bytes <= kMostBytes);
     require(fits, kInvalid, "the shape ", shape, " is negative or too large");
   }
-  return shape.numel() > 0 ? bytes : 0;
+  if (shape.numel() > 0) return bytes;
+  // It costs nothing itself, but nodes still loop and allocate by its other sizes.
+  require(static_cast<uint64_t>(bytes) <= softNpuGetDeviceCapacity(), kInvalid, "the shape ", shape,
+          " is empty, but its other sizes are too large for the device");
+  return 0;
 }
 
 Weights::Weights(OmFile& file) : file_(file) {
