@@ -18,6 +18,7 @@ from ._errors import BAD_MODEL, AtcError
 MAGIC = b"SNOM"
 VERSION = 1
 ALIGNMENT = 64
+MOST_TENSOR_BYTES = 1 << 40
 _HEADER = struct.Struct("<4sIQQQQI20x")
 
 

@@ -32,6 +32,8 @@ def fusion_switches(options: Options, log: Log) -> Callable[[str], bool]:
         states[key] = state.strip().lower() == "on"
         if name.upper() != "ALL" and key not in map(str.lower, PASS_NAMES):
             log.notice(f"{path}: there is no pass {name!r} here; {nearest(name, PASS_NAMES)}")
+    if path and not states:
+        log.notice(f"{path} switches no pass")
 
     def is_on(name: str) -> bool:
         keys = [name.lower(), "GraphFusion.all"]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Hashable, Iterator
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,7 @@ import numpy as np
 
 from . import _om
 from ._dtypes import TO_ACL
+from ._errors import BAD_VALUE, AtcError
 from ._graph import Constant, Graph, Node, Value
 from ._plan import Plan
 from ._select import unit_of
@@ -79,7 +81,9 @@ class Writer:
     def _value(self, value: Value) -> dict[str, Any]:
         described: dict[str, Any] = {"name": value.name, "dtype": TO_ACL[value.dtype]}
         if value.is_static:
-            described["shape"] = list(map(int, value.shape))
+            described["shape"] = shape = list(map(int, value.shape))
+            if math.prod(filter(None, shape)) * value.dtype.itemsize > _om.MOST_TENSOR_BYTES:
+                raise AtcError(BAD_VALUE, f"tensor {value.name!r} of shape {shape} is over 1 TiB")
         if value.constant:
             described["weight"] = self._weight(value.constant)
         return described

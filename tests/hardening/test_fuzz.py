@@ -84,6 +84,18 @@ def test_a_bad_description_behind_a_good_checksum(change, cause):
     assert caught.value.code == 145006
 
 
+def test_a_shape_whose_size_overflows():
+    proto = model("(float[A,B] x) => (y) { r = Relu(x) y = Transpose(r) }")
+    with pytest.raises(cann_atc.AtcError, match=r"tensor 'x' of shape .* is over 1 TiB"):
+        cann_atc.compile(proto, "m", input_shape="x:99999999999,2147483646")
+
+
+def test_an_empty_fusion_file_is_pointed_out(capsys):
+    Path("file").touch()
+    cann_atc.compile(RELU, "m", fusion_switch_file="file")
+    assert "file switches no pass" in "".join(capsys.readouterr())
+
+
 def test_an_empty_tensor_cannot_have_vast_sizes():
     proto = model("(int32[A,B] x) => (y) { y = CumSum(x, axis) }", axis=np.int64(0))
     loaded = cann_atc.load(cann_atc.compile(proto, "m", input_shape="x:-1,-1"))
