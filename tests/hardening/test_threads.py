@@ -27,7 +27,8 @@ def at_once(work):
 
 
 def test_every_operator():
-    calls = [(op, call.npu()) for op in all_operators() for call in op.seeded_samples()[:2]]
+    installed = [op for op in all_operators() if hasattr(op, "function")]  # Some are experimental.
+    calls = [(op, call.npu()) for op in installed for call in op.seeded_samples()[:2]]
 
     def digests(thread):
         # Pairs of threads keep step, so calls meet both the same operator and others.
