@@ -16,6 +16,9 @@ from ._graph import Constant, Graph, Node, Value
 from ._infer import Inference, attributes_key
 from ._lowering import Unsupported, lowerings
 from ._lowering.opsets import lower_old_form
+from ._lowering.quantized import Codes
+from ._lowering.sequence_loops import loop_over_sequences, map_sequences
+from ._lowering.sequences import CONTAINER_OPERATORS, is_tensor
 from ._parse import parse_function, refusal
 from ._runtime import executor_operators
 from ._schemas import function_body, onnx_type
@@ -24,6 +27,7 @@ from ._subgraphs import infer_control_flow
 from ._support import LOWERED_LATE
 
 _RANDOM = ("Random", "Bernoulli", "Multinomial", "Dropout")
+_WIDENING = ("Cast", "DequantizeLinear")  # They take constants of 4 bits or FP8.
 _NOT_FOR_FLOAT64 = frozenset({"LayerNormalization", "Softmax", "LogSoftmax"})
 
 
@@ -34,6 +38,7 @@ class Session:
     infer: Inference = field(default_factory=Inference)
     refusals: list[Refusal] = field(default_factory=list)
     folded_bytes: int = 0
+    dequantised: dict[Constant, Codes] = field(default_factory=dict)  # What each was folded from.
     check: Callable[[Node], None] = lambda node: None  # Sees each node of the model first.
 
 
@@ -70,10 +75,23 @@ class Builder:
         self, op: str, inputs: Sequence[Any], dtype: Any, shape: Any, /, **attributes: Any
     ) -> Value:
         """Adds a node as the executor takes it, with no inference or lowering."""
-        output = self._fresh(op)
-        output.dtype, output.shape = dtype, shape
-        self.nodes.append(Node(op, self.name, list(inputs), [output], attributes))
-        return output
+        return self.kernels(op, inputs, [(dtype, shape)], **attributes)[0]
+
+    def kernels(
+        self, op: str, inputs: Sequence[Any], types: Sequence[Any], /, **attributes: Any
+    ) -> list[Value]:
+        """The same, with a dtype and a shape for each output."""
+        outputs = [self._fresh(op) for _ in types]
+        for output, (dtype, shape) in zip(outputs, types):
+            output.dtype, output.shape = dtype, shape
+        self.nodes.append(Node(op, self.name, list(inputs), outputs, attributes))
+        return outputs
+
+    def shape_only(self, op: str, /, *inputs: Any, **attributes: Any) -> Value:
+        """The type and shape that a node's result would have."""
+        node = Node(op, self.name, list(inputs), [Value(self.name)], attributes)
+        self.session.infer(node)
+        return node.output
 
     def stand_in(self, new: Value, old: Value) -> None:
         """Gives a value what is known of the one that it replaces."""
@@ -123,7 +141,13 @@ class Builder:
         if node.op == "Constant":
             return [Value.of(node.output.name, node.attributes["value"])]
         if node.subgraphs():
-            return self._control_flow(node, {} if scope is None else scope)
+            return self.control_flow(node, {} if scope is None else scope)
+        if node.op in CONTAINER_OPERATORS:
+            return [CONTAINER_OPERATORS[node.op](self, node)]
+        if not all(map(is_tensor, node.inputs)):
+            if node.op != "Identity":
+                raise Unsupported("a sequence or an optional as its input")
+            return node.inputs
         key = (
             node.op,
             attributes_key(node),
@@ -139,7 +163,8 @@ class Builder:
         self._tidy_inputs(node)
         self.session.infer(node)
         for value in filter(None, (*node.inputs, *node.outputs)):
-            if value.dtype is not None and value.dtype not in TO_ACL:
+            is_folded = value.constant and node.op in _WIDENING and value.dtype.kind not in "OSUc"
+            if value.dtype is not None and value.dtype not in TO_ACL and not is_folded:
                 name = "string" if value.dtype.kind in "OSU" else value.dtype.name
                 raise Unsupported(f"the type {name} of {value.name!r}")
         dims = node.output.dims if node.output else None
@@ -164,6 +189,8 @@ class Builder:
             node.inputs[1:] = [None if v and v.size == 0 else v for v in node.inputs[1:]]
         elif node.op == "Range":
             node.inputs = [self.op("Reshape", v, []) if v and v.rank else v for v in node.inputs]
+        elif node.op == "STFT" and node.inputs[0].rank == 2:
+            node.inputs[0] = self.op("Unsqueeze", node.inputs[0], [2])
         elif node.op == "Pad" and node.input(3):
             node.inputs[3] = self.cast(node.inputs[3], np.int64)
 
@@ -207,14 +234,21 @@ class Builder:
         results = (scope.get(value, value) for value in graph.outputs)
         return [output and next(results) for output in node.outputs]
 
-    def _control_flow(self, node: Node, scope: dict[Value, Value]) -> list[Any]:
+    def control_flow(self, node: Node, scope: dict[Value, Value]) -> list[Any]:
         if node.op == "If" and (condition := node.inputs[0].scalar()) is not None:
             branch = node.attributes["then_branch" if condition else "else_branch"]
             return self.rebuild(branch, [], scope)
+        if node.op == "SequenceMap":
+            return map_sequences(self, node, scope)
+        if node.op == "Loop" and not all(map(is_tensor, node.inputs[2:])):
+            return loop_over_sequences(self, node, scope)
 
         def build(graph: Graph, inputs: list[Value]) -> Graph:
             inner = Builder(self.session)
-            return Graph(inputs, inner.rebuild(graph, inputs, scope), inner.nodes)
+            outputs = inner.rebuild(graph, inputs, scope)
+            if not all(map(is_tensor, outputs)):
+                raise Unsupported("a sequence or an optional as the result of its subgraph")
+            return Graph(inputs, outputs, inner.nodes)
 
         if node.op not in executor_operators():
             raise Unsupported(f"no kernel for {node.op}")

@@ -11,6 +11,7 @@ INT32, INT64, BOOL = np.dtype("int32"), np.dtype("int64"), np.dtype("bool")
 
 # What the Vector and Cube kernels take, in any mixture.
 KERNEL_FLOATS = frozenset({FLOAT32, FLOAT16, BFLOAT16})
+BYTES = frozenset({np.dtype("int8"), np.dtype("uint8")})
 
 FROM_ACL: dict[int, np.dtype] = {
     0: FLOAT32,

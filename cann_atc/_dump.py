@@ -76,7 +76,7 @@ class _Dump:
                 value = self.graph(value, name)
             elif isinstance(value, Constant) and not value.is_small:
                 value = f"{value.dtype}{list(value.shape)}"
-            elif name in ("program", "activation"):
+            elif name in ("program", "activation", "activations"):
                 value = json.dumps(value)
             proto.attribute.append(attribute_proto(node.op, name, value))
         if node.output in self._offsets:

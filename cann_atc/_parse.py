@@ -29,6 +29,10 @@ def parse(model: ir.Model) -> Graph:
     if opset is not None and not 1 <= opset <= NEWEST_OPSET:
         message = f"the model has opset {opset}, but the installed onnx knows 1 to {NEWEST_OPSET}"
         raise AtcError(BAD_MODEL, message, "upgrade onnx, or export at an older opset")
+    for value in model.graph.inputs:
+        if value.type is not None and not isinstance(value.type, ir.TensorType):
+            kind = type(value.type).__name__.removesuffix("Type").lower()
+            raise AtcError(UNSUPPORTED, f"the {kind} type of input {value.name!r} is not supported")
     graph = _Parser({**opsets, "": opset or NEWEST_OPSET}).graph(model.graph)
     graph.inputs = [value for value in graph.inputs if value.constant is None]
     return graph
@@ -136,11 +140,8 @@ def _fill_constant(node: Node) -> None:
 
 def _declared(value: ir.Value) -> Value:
     name = value.name or ""
-    if value.type is None or value.dtype == ir.DataType.UNDEFINED:
+    if not isinstance(value.type, ir.TensorType) or value.dtype == ir.DataType.UNDEFINED:
         return Value(name)
-    if not isinstance(value.type, ir.TensorType):
-        kind = type(value.type).__name__.removesuffix("Type").lower()
-        raise AtcError(UNSUPPORTED, f"the {kind} type of input {name!r} is not supported")
     shape = None
     if value.shape is not None:
         dims = [dim if isinstance(dim, int) else dim.value or "" for dim in value.shape]

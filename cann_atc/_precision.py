@@ -57,8 +57,11 @@ MODES_V2 = {
     "mixed_bfloat16": _mixed(BFLOAT16),
 }
 
-_MATRIX = frozenset({"Convolution", "MatMul", "QuantMatMul", "MultiHeadAttention"})
-_MIXES_TYPES = _MATRIX | {"Elementwise", "Pooling", "LayerNormalization", "Softmax", "LogSoftmax"}
+_QUANT = ("QuantConvolution", "QuantMatMul")
+_MATRIX = frozenset({"Convolution", "MatMul", "MultiHeadAttention", "Recurrent", *_QUANT})
+_SAMPLING = ("GridSampling", "RegionSampling")
+_MIXES_TYPES = _MATRIX | {"Elementwise", "LayerNormalization", "Softmax", "LogSoftmax"}
+_MIXES_TYPES |= {"Pooling", "PoolingIndices", *_SAMPLING}
 _SIMPLE = frozenset(
     "Concat Elementwise Expand Flatten Gather Pad Pooling Reshape Resize Slice Split Squeeze Tile "  # noqa: SIM905
     "Transpose Unsqueeze".split()
@@ -114,14 +117,16 @@ class _Narrower:
             if value is None or not (value.dtype == FLOAT32 or value in self._narrowed):
                 continue
             if node.op in _MIXES_TYPES:
-                is_scale = node.op == "QuantMatMul" and index == 4
-                is_scalar = value.constant and value.size == 1
-                is_kept = is_scale or is_scalar or value in self._exact or value in self._whole
+                is_kept = (
+                    _needs_float32(node, index) or value in self._exact or value in self._whole
+                )
                 if reads and not is_kept:
                     node.inputs[index] = self._as(value, self._narrow)
             elif node.op != "Cast":
                 narrow = reads and _allows_float16(node, "inputs", index)
                 node.inputs[index] = self._as(value, self._narrow if narrow else FLOAT32)
+        if node.op == "Elementwise":
+            self._narrow_scalars(node, writes and node.output.dtype == FLOAT32)
         for graph in node.subgraphs():
             self._widen_captures(graph)
         for index, value in enumerate(node.outputs):
@@ -137,13 +142,29 @@ class _Narrower:
                 if node.op == "Cast":
                     node.attributes["to"] = onnx_type(self._narrow)
 
+    def _narrow_scalars(self, node: Node, writes: bool) -> None:
+        """One that is chosen must stay finite, and one that is compared be rounded likewise."""
+        inputs = dict(enumerate(node.inputs))
+        for name, *operands in node.attributes["program"]:
+            is_test = name in ("Equal", "Less", "LessOrEqual")
+            if (name == "Where" and writes) or (
+                is_test and any(inputs[i].dtype == self._narrow for i in inputs.keys() & operands)
+            ):
+                for index in inputs.keys() & operands:
+                    if inputs[index].constant and inputs[index].dtype == FLOAT32:
+                        node.inputs[index] = self._as(inputs[index], self._narrow)
+
     def _narrows(self, node: Node) -> tuple[bool, bool]:
         """Whether its inputs and its outputs are narrow."""
         if node.op in _MATRIX:
             return True, self._precision.results
         typed = any(name in node.attributes for name in _SETS_ITS_TYPE)
         has_input = any(v and (v.dtype == FLOAT32 or v in self._narrowed) for v in node.inputs)
-        if node.op in _ALWAYS_FLOAT32 or typed or not (has_input or node.op == "Cast"):
+        if (
+            node.op in _ALWAYS_FLOAT32
+            or typed
+            or not (has_input or node.op in ("Cast", "Elementwise"))
+        ):
             return False, False
         if self._precision.others == "follow":
             data = [value for value in node.inputs[:1] if value and not value.constant]
@@ -174,6 +195,14 @@ class _Narrower:
                 self._nodes.append(Node("Elementwise", name, [value], [copy], {"program": []}))
             self._copies[value, dtype] = copy
         return self._copies[value, dtype]
+
+
+def _needs_float32(node: Node, index: int) -> bool:
+    """Scalars, coordinates, and what scales a product or is added to its codes."""
+    if node.op in _QUANT and (index == 4 or "zero_point" in node.attributes):
+        return True
+    value = node.inputs[index]
+    return bool(value.constant and value.size == 1) or (node.op in _SAMPLING and index > 0)
 
 
 def _narrow_constant(constant: Constant, dtype: Any) -> Constant:

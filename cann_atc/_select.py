@@ -9,7 +9,7 @@ from ._log import Log
 
 _TILE = 16
 _LARGE = 1 << 18  # Multiplications from which Cube wins: see benchmarks/units.py.
-_ALWAYS_CUBE = ("Convolution", "QuantMatMul", "MultiHeadAttention")
+_ALWAYS_CUBE = ("Convolution", "QuantConvolution", "QuantMatMul", "MultiHeadAttention", "Recurrent")
 
 
 def select(graph: Graph, log: Log) -> None:

@@ -5,11 +5,14 @@ from __future__ import annotations
 import math
 from typing import NamedTuple
 
-from ._dtypes import KERNEL_FLOATS
+from ._dtypes import BOOL, BYTES, FLOAT32, KERNEL_FLOATS
 from ._graph import Node, Value
 
 BINARY = frozenset({"Add", "Sub", "Mul", "Div", "Max", "Min", "PRelu"})
-_PLAIN = "Relu Sigmoid Tanh Erf Exp Sqrt Neg Abs Reciprocal Floor Ceil Round HardSwish"
+_PLAIN = (
+    "Relu Sigmoid Tanh Erf Exp Sqrt Neg Abs Reciprocal Floor Ceil Round HardSwish Log Sin Cos Sign "
+    "Softplus Softsign"
+)
 # The attributes of each unary operator, with their defaults.
 _UNARY: dict[str, dict[str, float]] = {
     **{op: {} for op in _PLAIN.split()},
@@ -17,7 +20,20 @@ _UNARY: dict[str, dict[str, float]] = {
     "HardSigmoid": {"alpha": 0.2, "beta": 0.5},
     "Elu": {"alpha": 1.0},
 }
-STEP_OPERATORS = BINARY | {*_UNARY, "Clip", "Gelu", "Swish"}
+# Of floats, with the step and the order of its operands. A truth is 0 or 1.
+_TESTS = {
+    "Equal": ("Equal", 1),
+    "Less": ("Less", 1),
+    "LessOrEqual": ("LessOrEqual", 1),
+    "Greater": ("Less", -1),
+    "GreaterOrEqual": ("LessOrEqual", -1),
+    "IsNaN": ("IsNaN", 1),
+}
+_LOGIC = {"And": "Min", "Or": "Max", "Not": "Not"}
+_QUANTISING = ("QuantizeLinear", "DequantizeLinear")
+_FLOAT_OPERATORS = BINARY | {*_UNARY, "Clip", "Gelu", "Pow", "Swish", "Where"}
+STEP_OPERATORS = _FLOAT_OPERATORS | {*_TESTS, *_LOGIC, *_QUANTISING}
+WIDEN = "Widen"  # A Cast from bytes to floats, which reading an input does anyway.
 
 
 class Step(NamedTuple):
@@ -28,8 +44,19 @@ class Step(NamedTuple):
 
 def as_step(node: Node) -> Step | None:
     op, x = node.op, node.input(0)
-    if (op not in STEP_OPERATORS and op != "Pow") or node.output.dtype not in KERNEL_FLOATS:
+    if op in _TESTS:
+        name, order = _TESTS[op]
+        return Step(name, tuple(node.inputs[::order])) if x.dtype in KERNEL_FLOATS else None
+    if op in _LOGIC:
+        return Step(_LOGIC[op], tuple(node.inputs))
+    if op in _QUANTISING:
+        return _quantisation(node)
+    if op == "Cast" and node.output.dtype in KERNEL_FLOATS:
+        return Step(WIDEN, (x,)) if x.dtype == BOOL or x.dtype in BYTES else None
+    if op not in _FLOAT_OPERATORS or node.output.dtype not in KERNEL_FLOATS:
         return None
+    if op == "Where":
+        return Step(op, tuple(node.inputs))
     if op in _UNARY:
         given = {**_UNARY[op], **node.attributes}
         return Step(op, (x,), tuple(float(given[name]) for name in _UNARY[op]))
@@ -40,11 +67,26 @@ def as_step(node: Node) -> Step | None:
     if op == "Swish":
         return Step("Silu", (x,)) if node.attributes.get("alpha", 1.0) == 1.0 else None
     if op == "Pow":
-        return Step("Square", (x,)) if scalar_beside(node.inputs[1], x) == 2 else None
+        if name := {2.0: "Square", 3.0: "Cube"}.get(scalar_beside(node.inputs[1], x) or 0, ""):
+            return Step(name, (x,))
+        return Step(op, tuple(node.inputs)) if node.inputs[1].dtype in KERNEL_FLOATS else None
     low = node.input(1).scalar() if node.input(1) else -math.inf
     high = node.input(2).scalar() if node.input(2) else math.inf
     is_known = low is not None and high is not None and low <= high
     return Step(op, (x,), (float(low), float(high))) if is_known else None
+
+
+def _quantisation(node: Node) -> Step | None:
+    """With one constant scale and zero point. A constant's is left to be folded."""
+    x, scale, point = node.padded_inputs(3)
+    parameters = scale.scalar(), point.scalar() if point else 0
+    real, codes = (x, node.output) if node.op == "QuantizeLinear" else (node.output, x)
+    if x.constant or None in parameters or codes.dtype not in BYTES:
+        return None
+    if real.dtype != FLOAT32 or scale.dtype != FLOAT32:
+        return None
+    name = "Dequantize" if codes is x else f"To{codes.dtype.name.title()}"
+    return Step(name, (x,), tuple(map(float, parameters)))
 
 
 def scalar_beside(value: Value, other: Value) -> float | None:

@@ -8,15 +8,15 @@ import onnx
 
 from ._graph import CANN_TYPES
 from ._lowering import lowerings
+from ._lowering.sequences import CONTAINER_OPERATORS
 from ._runtime import executor_operators
 from ._schemas import schema_of
 from ._steps import STEP_OPERATORS
 
 # The optimiser turns these into the executor's, once it has fused what it can.
 LOWERED_LATE = frozenset({"Conv", "BatchNormalization", "AveragePool", "MaxPool"})
-_PARSED_AWAY = frozenset({"Constant", "Scatter", "Upsample"})
-# Their function bodies need sequences or random numbers.
-_BODY_NEEDS = {"SequenceMap": "SequenceAt", "Bernoulli": "RandomUniformLike"}
+_PARSED_AWAY = frozenset({"Constant", "Scatter", "Upsample", *CONTAINER_OPERATORS})
+_BODY_NEEDS = {"Bernoulli": "RandomUniformLike"}
 
 
 @functools.cache

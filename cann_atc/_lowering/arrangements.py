@@ -7,27 +7,19 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from .._dtypes import INT64
-from .._graph import Node, Value
+from .._graph import Node
 from . import Lowered, Unsupported, lowers
-from .layers import sizes_of
+from .operands import count_up, known_rank, positions, size_along, sizes_of
 
 if TYPE_CHECKING:
     from .._builder import Builder
 
 
-def _positions(b: Builder, count: Value, axis: int, rank: int | None) -> Value:
-    """0 to count - 1, along one dimension of a tensor of this rank."""
-    if rank is None:
-        raise Unsupported("an input of unknown rank")
-    numbers = b.op("Range", b.constant(0, INT64), count, b.constant(1, INT64))
-    return b.op("Reshape", numbers, [-1] + [1] * (rank - axis % rank - 1))
-
-
 @lowers("Hardmax")
 def _hardmax(b: Builder, node: Node) -> Lowered:
     x, axis = node.inputs[0], node.attributes.get("axis", -1)
-    positions = _positions(b, b.op("Gather", b.op("Shape", x), axis), axis, x.rank)
-    return b.cast(b.op("Equal", positions, b.op("ArgMax", x, axis=axis)), x.dtype)
+    places = positions(b, size_along(b, x, axis), axis, known_rank(x))
+    return b.cast(b.op("Equal", places, b.op("ArgMax", x, axis=axis)), x.dtype)
 
 
 @lowers("OneHot")
@@ -35,9 +27,9 @@ def _one_hot(b: Builder, node: Node) -> Lowered:
     indices, depth, values = node.inputs
     axis, count = node.attributes.get("axis", -1), b.op("Reshape", b.cast(depth, INT64), [])
     chosen = b.op("Unsqueeze", b.cast(indices, INT64), [axis])
-    positions = _positions(b, count, axis, chosen.rank)
-    from_end = b.op("Equal", chosen, b.op("Sub", positions, count))
-    hit = b.op("Or", b.op("Equal", chosen, positions), from_end)
+    places = positions(b, count, axis, known_rank(chosen))
+    from_end = b.op("Equal", chosen, b.op("Sub", places, count))
+    hit = b.op("Or", b.op("Equal", chosen, places), from_end)
     return b.op("Where", hit, b.op("Gather", values, 1), b.op("Gather", values, 0))
 
 
@@ -76,3 +68,31 @@ def _space_to_depth(b: Builder, node: Node) -> Lowered:
     order = [0, 1, 3, 5, 2, 4] if node.attributes.get("mode") == "CRD" else [0, 3, 5, 1, 2, 4]
     shape = [0, channels * block * block, height // block, width // block]
     return b.op("Reshape", b.op("Transpose", parts, perm=order), shape)
+
+
+@lowers("ReverseSequence")
+def _reverse_sequence(b: Builder, node: Node) -> Lowered:
+    x, lengths = node.inputs
+    swap = [1, 0, *range(2, known_rank(x))] if node.attributes.get("time_axis", 0) == 0 else None
+    x = b.op("Transpose", x, perm=swap) if swap else x
+    steps, ends = count_up(b, size_along(b, x, 1)), b.op("Unsqueeze", lengths, [1])
+    mirrored = b.op("Sub", b.op("Sub", ends, 1), steps)
+    sources = b.op("Where", b.op("Less", steps, ends), mirrored, steps)
+    y = b.op("GatherND", x, b.op("Unsqueeze", sources, [2]), batch_dims=1)
+    return b.op("Transpose", y, perm=swap) if swap else y
+
+
+@lowers("TensorScatter")
+def _tensor_scatter(b: Builder, node: Node) -> Lowered:
+    cache, update, starts = node.padded_inputs(3)
+    axis = node.attributes.get("axis", -2) % known_rank(cache)
+    if axis == 0:
+        raise Unsupported("the batch as its axis")
+    places = [positions(b, size_along(b, update, dim), dim, axis + 1) for dim in range(axis + 1)]
+    if starts:
+        places[-1] = b.op("Add", places[-1], b.op("Reshape", starts, [-1] + [1] * axis))
+    if node.attributes.get("mode") == "circular":
+        places[-1] = b.op("Mod", places[-1], size_along(b, cache, axis))
+    shape = b.op("Shape", update, end=axis + 1)
+    columns = (b.op("Unsqueeze", b.op("Expand", each, shape), [-1]) for each in places)
+    return b.op("ScatterND", cache, b.op("Concat", *columns, axis=-1), update)

@@ -5,10 +5,11 @@ from __future__ import annotations
 import functools
 from typing import TYPE_CHECKING
 
-from .._dtypes import FLOAT32, INT32, KERNEL_FLOATS
+from .._dtypes import FLOAT32, KERNEL_FLOATS
 from .._graph import Constant, Node, Value
 from .._steps import as_step
 from . import Lowered, Unsupported, lowers
+from .operands import known_rank
 
 if TYPE_CHECKING:
     from .._builder import Builder
@@ -58,7 +59,7 @@ def _mean(b: Builder, node: Node) -> Lowered:
 
 @lowers("Clip")
 def _clip(b: Builder, node: Node) -> Lowered:
-    if as_step(node):
+    if as_step(node) and not node.inputs[0].constant:
         return None
     x, low, high = node.padded_inputs(3)
     for op, bound in ("Max", low), ("Min", high):
@@ -90,32 +91,9 @@ def _gemm(b: Builder, node: Node) -> Lowered:
     return b.op("Add", y, scaled(bias, "beta")) if bias and node.attributes.get("beta", 1) else y
 
 
-@lowers("MatMulInteger")
-def _matmul_integer(b: Builder, node: Node) -> Lowered:
-    x, w, x_zero, w_zero = node.padded_inputs(4)
-    if w_zero and w_zero.constant and not w_zero.constant.array().any():
-        w_zero = None
-    per_tensor = not x_zero or (x_zero.size == 1 and x_zero.rank <= 1)
-    if per_tensor and (not w_zero or w_zero.rank in (0, 1)):
-        return b.kernel("QuantMatMul", [x, w, x_zero, w_zero], INT32, node.output.shape)
-    if x_zero and x_zero.rank == 1 and not per_tensor:
-        x_zero = b.op("Unsqueeze", x_zero, [1])
-    x, w = (
-        b.op("Sub", b.cast(value, INT32), b.cast(zero, INT32)) if zero else b.cast(value, INT32)
-        for value, zero in ((x, x_zero), (w, w_zero))
-    )
-    return b.op("MatMul", x, w)
-
-
-def _known_rank(x: Value) -> int:
-    if x.rank is None:
-        raise Unsupported(f"the rank of {x.name!r} is not known before it runs")
-    return x.rank
-
-
 def along_channels(b: Builder, parameter: Value, x: Value) -> Value:
     """A parameter for each channel of `x`, shaped to broadcast with it."""
-    trailing = _known_rank(x) - 2
+    trailing = known_rank(x) - 2
     if parameter.rank != 1 or trailing <= 0:
         return parameter
     return b.op("Unsqueeze", parameter, list(range(1, trailing + 1)))
@@ -139,7 +117,7 @@ def spell_out_batch_norm(b: Builder, node: Node) -> Value:
 @lowers("BatchNormalization")
 def _batch_normalization(b: Builder, node: Node) -> Lowered:
     x, scale, bias, *running = node.inputs
-    axes = [0, *range(2, _known_rank(x))]
+    axes = [0, *range(2, known_rank(x))]
     if not node.attributes.get("training_mode"):
         return None if x.dtype in KERNEL_FLOATS else spell_out_batch_norm(b, node)
     centred = b.op("Sub", x, b.op("ReduceMean", x, axes))
@@ -156,8 +134,8 @@ def _batch_normalization(b: Builder, node: Node) -> Lowered:
 @lowers("GlobalAveragePool", "GlobalMaxPool")
 def _global_pool(b: Builder, node: Node) -> Lowered:
     x, is_max = node.inputs[0], node.op == "GlobalMaxPool"
-    if x.dtype not in KERNEL_FLOATS or not 3 <= _known_rank(x) <= 5:
-        axes = list(range(2, _known_rank(x)))
+    if x.dtype not in KERNEL_FLOATS or not 3 <= known_rank(x) <= 5:
+        axes = list(range(2, known_rank(x)))
         return b.op("ReduceMax" if is_max else "ReduceMean", x, axes, noop_with_empty_axes=1)
     op = "MaxPool" if is_max else "AveragePool"
     return b.kernel(op, [x], x.dtype, node.output.shape, **{"global": 1})

@@ -1,4 +1,4 @@
-"""Layers that are a reduction, a pooling or a convolution with arithmetic round it."""
+"""Layers that are a reduction or a pooling with arithmetic round it."""
 
 from __future__ import annotations
 
@@ -9,22 +9,14 @@ from .._dtypes import FLOAT32, FLOAT64
 from .._graph import Node, Value
 from .._schemas import schema_of
 from . import Lowered, Unsupported, lowers
+from .operands import known_rank
 
 if TYPE_CHECKING:
     from .._builder import Builder
 
 
-def sizes_of(value: Value, first: int = 0) -> list[int]:
-    """The sizes from dimension `first` on, which the lowering must know."""
-    if value.shape is None or not all(isinstance(size, int) for size in value.shape[first:]):
-        raise Unsupported(f"open sizes in {value.name!r}")
-    return list(value.shape[first:])
-
-
 def _spatial_axes(x: Value) -> list[int]:
-    if x.shape is None:
-        raise Unsupported(f"the unknown rank of {x.name!r}")
-    return list(range(2, len(x.shape)))
+    return list(range(2, known_rank(x)))
 
 
 def _for_each_channel(b: Builder, vector: Value, x: Value) -> Value:
@@ -123,50 +115,3 @@ def _old_hamming_window(b: Builder, node: Node) -> Lowered:
     hann = b.op("HannWindow", *node.inputs, periodic=node.attributes.get("periodic", 1))
     window = b.op("Add", _times(b, hann, 42 / 46), b.constant(4 / 46, FLOAT32))
     return b.cast(window, node.output.dtype)
-
-
-def _cut_from_full_result(
-    attributes: dict[str, Any], sizes: list[int], full: list[int]
-) -> list[int]:
-    """What ConvTranspose takes off each end of each dimension."""
-    auto_pad, rank = attributes.get("auto_pad", "NOTSET"), len(sizes)
-    wanted = attributes.get("output_shape")
-    if not wanted and auto_pad.startswith("SAME"):
-        wanted = [
-            size * stride for size, stride in zip(sizes, attributes.get("strides", [1] * rank))
-        ]
-    if not wanted:
-        return attributes.get("pads", [0] * 2 * rank)
-    totals = [whole - part for whole, part in zip(full, wanted[-rank:])]
-    before = [max(total + (auto_pad != "SAME_UPPER"), 0) // 2 for total in totals]
-    return before + [total - first for total, first in zip(totals, before)]
-
-
-@lowers("ConvTranspose")
-def _conv_transpose(b: Builder, node: Node) -> Lowered:
-    """A convolution with the mirrored filters, over the input spread out with zeros."""
-    x, w, bias = node.padded_inputs(3)
-    sizes, (channels, per_group, *kernel), get = sizes_of(x, 2), sizes_of(w), node.attributes.get
-    rank, groups = len(sizes), get("group", 1)
-    strides, dilations = get("strides", [1] * rank), get("dilations", [1] * rank)
-    reach = [(size - 1) * dilation for size, dilation in zip(kernel, dilations)]
-    extra = get("output_padding", [0] * rank)
-    full = [(n - 1) * s + r + 1 + e for n, s, r, e in zip(sizes, strides, reach, extra)]
-    cut = _cut_from_full_result(node.attributes, sizes, full)
-
-    gaps = list(range(3, 2 + 2 * rank, 2))
-    spread = b.op(
-        "Pad", b.op("Unsqueeze", x, gaps), [0] * rank + [s - 1 for s in strides], None, gaps
-    )
-    spread = b.op(
-        "Reshape", spread, [0, 0] + [size * stride for size, stride in zip(sizes, strides)]
-    )
-    before = [r - c for r, c in zip(reach, cut)]
-    after = [r - c + e - (s - 1) for r, c, e, s in zip(reach, cut[rank:], extra, strides)]
-    padded = b.op("Pad", spread, before + after, None, _spatial_axes(x))
-
-    grouped = b.op("Reshape", w, [groups, channels // groups, per_group, -1])
-    mirrored = b.op("Gather", grouped, list(range(math.prod(kernel)))[::-1], axis=3)
-    swapped = b.op("Transpose", mirrored, perm=[0, 2, 1, 3])
-    filters = b.op("Reshape", swapped, [groups * per_group, channels // groups, *kernel])
-    return b.op("Conv", padded, filters, bias, group=groups, dilations=dilations)

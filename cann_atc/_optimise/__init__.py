@@ -7,11 +7,13 @@ from collections.abc import Callable
 
 from .._builder import Session
 from .._graph import Graph
-from . import attention, convolution, elementwise, epilogue, layout, spelled_out
+from . import attention, convolution, elementwise, epilogue, layout, quantized, spelled_out
 from .rewrite import Rule, rewrite
 
 # In order. Those without a name are needed to run at all, and cannot be switched off.
 _PASSES: list[tuple[str | None, Rule]] = [
+    ("QuantProductFusionPass", quantized.integer_product),
+    ("QuantRoundTripFusionPass", quantized.skip_round_trip),
     ("PadConvFusionPass", convolution.absorb_pad),
     ("ConvBatchnormFusionPass", convolution.absorb_batch_norm),
     ("ConvScaleFusionPass", convolution.absorb_scale),
@@ -26,9 +28,10 @@ _PASSES: list[tuple[str | None, Rule]] = [
     ("MatMulDequantFusionPass", epilogue.absorb_dequantisation),
     ("MatMulBiasAddFusionPass", epilogue.absorb_bias),
     ("MatMulAddFusionPass", epilogue.residual_into(epilogue.MATMULS)),
-    ("ConvAddFusionPass", epilogue.residual_into(["Convolution"])),
+    ("ConvAddFusionPass", epilogue.residual_into(epilogue.CONVOLUTIONS)),
     ("MatMulActivationFusionPass", epilogue.activation_into(epilogue.MATMULS)),
-    ("ConvActivationFusionPass", epilogue.activation_into(["Convolution"])),
+    ("ConvActivationFusionPass", epilogue.activation_into(epilogue.CONVOLUTIONS)),
+    ("RequantFusionPass", quantized.absorb_quantisation),
     ("QkvFusionPass", attention.merge_projections),
 ]
 _CHAINS = "ElementwiseFusionPass"

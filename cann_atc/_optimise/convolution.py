@@ -6,8 +6,9 @@ from .._errors import UnsupportedError
 from .._graph import Node, Value
 from .._infer import misfit
 from .._lowering.basic import batch_norm_factors, spell_out_batch_norm
+from .._lowering.operands import permuted, to_channels_last
 from .._parse import refusal
-from .layout import permuted, restored, to_channels_last, transposed
+from .layout import restored, transposed
 from .rewrite import Rewriter, either_order, made_by
 
 

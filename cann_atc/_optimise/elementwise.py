@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections import Counter
+from typing import Any
 
 from .._dtypes import KERNEL_FLOATS
 from .._graph import Graph, Node, Value
-from .._steps import Step, as_step
+from .._steps import WIDEN, Step, as_step
 from .rewrite import same_shape
 
 _MOST_INPUTS, _MOST_REGISTERS = 16, 64
@@ -59,9 +60,13 @@ def _joinable(
 
 def _assemble(node: Node, chain: _Chain) -> None:
     node.op, node.inputs = "Elementwise", _inputs(chain)
-    registers = {value: index for index, value in enumerate([*node.inputs, *chain])}
-    program = [
-        [step.name, *(registers[value] for value in step.operands), *step.parameters]
-        for step in chain.values()
-    ]
+    registers = {value: index for index, value in enumerate(node.inputs)}
+    program: list[list[Any]] = []
+    for result, step in chain.items():
+        operands = [registers[value] for value in step.operands]
+        if step.name == WIDEN:
+            registers[result] = operands[0]
+        else:
+            registers[result] = len(node.inputs) + len(program)
+            program.append([step.name, *operands, *step.parameters])
     node.attributes = {"program": program}

@@ -11,13 +11,18 @@ from .._steps import as_step
 from .rewrite import Rewriter, Rule, either_order, same_shape
 
 MATMULS = ("MatMul", "QuantMatMul")
+CONVOLUTIONS = ("Convolution", "QuantConvolution")
+QUANT_PRODUCTS = ("QuantMatMul", "QuantConvolution")
 QUANT_SCALE = 4
-BIAS_INPUT = {"Convolution": 2, "MatMul": 2, "QuantMatMul": 5}  # The residual comes next.
+# The residual comes next.
+BIAS_INPUT = {"Convolution": 2, "MatMul": 2, **dict.fromkeys(QUANT_PRODUCTS, 5)}
 
 
 def columns(node: Node) -> Any:
     """N, for a product with a matrix; otherwise None."""
     w = node.inputs[1]
+    if node.op in CONVOLUTIONS:
+        return w.shape and w.shape[0]
     return w.shape[-2 if node.attributes.get("transpose_b") else -1] if (w.rank or 0) > 1 else None
 
 
@@ -45,7 +50,7 @@ def _is_row(value: Value, product: Node, result: Value) -> bool:
 def absorb_dequantisation(r: Rewriter, node: Node) -> Value | None:
     for y, scale in either_order(node) if node.op == "Mul" and node.output.dtype == FLOAT32 else ():
         cast = r.sole(y, "Cast")
-        product = cast and r.sole(cast.inputs[0], "QuantMatMul")
+        product = cast and r.sole(cast.inputs[0], *QUANT_PRODUCTS)
         if not product or product.input(QUANT_SCALE) or scale.rank not in (0, 1):
             continue
         if (scale.size == 1 and y.rank) or _is_row(scale, product, node.output):
@@ -55,7 +60,7 @@ def absorb_dequantisation(r: Rewriter, node: Node) -> Value | None:
 
 def absorb_bias(r: Rewriter, node: Node) -> Value | None:
     for y, bias in either_order(node) if node.op == "Add" else ():
-        product = _open_product(r, y, MATMULS)
+        product = _open_product(r, y, (*MATMULS, "QuantConvolution"))
         if (
             product
             and not product.input(BIAS_INPUT[product.op])
@@ -81,7 +86,7 @@ def residual_into(ops: Sequence[str]) -> Rule:
 
 def activation_into(ops: Sequence[str]) -> Rule:
     def absorb(r: Rewriter, node: Node) -> Value | None:
-        step = as_step(node)
+        step = as_step(node) if node.output and node.output.dtype in KERNEL_FLOATS else None
         product = step and len(step.operands) == 1 and _open_product(r, step.operands[0], ops)
         if not step or not product:
             return None

@@ -7,24 +7,13 @@ from typing import Any
 
 from .._graph import Node, Value
 from .._infer import BROADCASTING
+from .._lowering.operands import permuted, to_channels_first, to_channels_last
 from .._steps import STEP_OPERATORS
 from .rewrite import Rewriter, made_by, same_shape
 
 RESHAPES = ("Reshape", "Flatten", "Squeeze", "Unsqueeze")
-_POINTWISE = BROADCASTING | STEP_OPERATORS | {"Cast", "Log", "Sin", "Cos", "Softplus", "Mish"}
+_POINTWISE = BROADCASTING | STEP_OPERATORS | {"Cast"}
 _REDUCTIONS = ("ReduceMean", "ReduceMax", "ReduceMin", "ReduceSum")
-
-
-def to_channels_last(rank: int) -> list[int]:
-    return [0, *range(2, rank), 1]
-
-
-def to_channels_first(rank: int) -> list[int]:
-    return [0, rank - 1, *range(1, rank - 1)]
-
-
-def permuted(items: Sequence[Any], perm: Sequence[int]) -> tuple[Any, ...]:
-    return tuple(items[axis] for axis in perm)
 
 
 def perm_of(node: Node | None) -> list[int]:

@@ -2,6 +2,12 @@
 cann_sources(sources model model/api model/nodes)
 cann_sources(kernel_sources model/kernels)
 target_sources(ascendcl PRIVATE ${sources})
+if(NOT CANN_SANITIZE)
+  # Their loops are written once for every type, and -O2 would not vectorise them.
+  foreach(name binary elements indexing)
+    set_property(SOURCE ${TOOLKIT}/model/nodes/${name}.cpp PROPERTY COMPILE_OPTIONS -O3)
+  endforeach()
+endif()
 target_link_libraries(ascendcl PRIVATE opdev)
 foreach(isa ${CANN_ISAS})
   add_library(model_${isa} STATIC ${kernel_sources} ${TOOLKIT}/cmake/empty.cpp)

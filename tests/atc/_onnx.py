@@ -7,7 +7,7 @@ import onnx
 import onnxruntime
 
 import cann_atc
-from cann_atc import _om
+from cann_atc import _om, backend
 
 
 def normal(*shape, seed=None):
@@ -24,6 +24,24 @@ def model(text, opset=18, functions="", **weights):
         array = array.astype(np.float32) if array.dtype == float else array
         proto.graph.initializer.append(onnx.numpy_helper.from_array(array, name))
     return proto
+
+
+def graph(nodes, feeds, outputs="y", opset=21, **weights):
+    """A model of these nodes, whose inputs are like the feeds."""
+    proto = model(f"() => () {{ {nodes} }}", opset, **weights)
+    for name, x in feeds.items():
+        dtype = onnx.helper.np_dtype_to_tensor_dtype(x.dtype)
+        proto.graph.input.append(onnx.helper.make_tensor_value_info(name, dtype, x.shape))
+    proto.graph.output.extend(map(onnx.helper.make_empty_tensor_value_info, outputs.split()))
+    return proto
+
+
+def run(nodes, feeds, outputs="y", **weights):
+    return backend.run_model(graph(nodes, feeds, outputs, **weights), feeds)
+
+
+def check_nodes(nodes, feeds, outputs="y", tolerance=1e-5, **weights):
+    return check(graph(nodes, feeds, outputs, **weights), feeds, tolerance)
 
 
 def classifier(batch="N", size="8,8"):

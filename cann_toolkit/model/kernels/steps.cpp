@@ -1,7 +1,7 @@
 #include "model/kernels/steps.h"
 
+#include "model/kernels/elementary.h"
 #include "opdev/error.h"
-#include "simd/simd.h"
 
 namespace cann::CANN_ISA {
 namespace {
@@ -10,8 +10,13 @@ CANN_INLINE VecF floor_of(VecF x) { return rint(x) > x ? rint(x) - 1.0f : rint(x
 CANN_INLINE VecF hard_sigmoid(VecF x, float alpha, float beta) {
   return clamp(x * alpha + beta, 0, 1);
 }
+CANN_INLINE VecF truth(VecI holds) { return holds ? splat(1.0f) : VecF{}; }
+CANN_INLINE VecF sign_of(VecF x) { return copysign(splat(1.0f), x); }
+CANN_INLINE VecF quantize(VecF x, float scale, float zero_point, float least) {
+  return min(max(rint(x / scale) + zero_point, splat(least)), splat(least + 255));
+}
 
-// The name, how many registers and parameters follow it, and the formula of x, y, p and q.
+// The name, how many registers and parameters follow it, and the formula of x, y, z, p and q.
 // clang-format off
 #define CANN_FOR_EACH_STEP(apply)                                     \
   apply(Add,         2, 0, x + y)                                     \
@@ -42,17 +47,37 @@ CANN_INLINE VecF hard_sigmoid(VecF x, float alpha, float beta) {
   apply(LeakyRelu,   1, 1, x < 0 ? x * p : x)                         \
   apply(HardSigmoid, 1, 2, hard_sigmoid(x, p, q))                     \
   apply(Elu,         1, 1, x < 0 ? expm1(clamp(x, -80, 0)) * p : x)   \
+  apply(Pow,         2, 0, pow(x, y))                                 \
+  apply(Equal,       2, 0, truth(x == y))                             \
+  apply(Less,        2, 0, truth(x < y))                              \
+  apply(LessOrEqual, 2, 0, truth(x <= y))                             \
+  apply(Where,       3, 0, x != 0 ? y : z)                            \
+  apply(Log,         1, 0, log(x))                                    \
+  apply(Sin,         1, 0, sine<0>(x))                                \
+  apply(Cos,         1, 0, sine<1>(x))                                \
+  apply(Cube,        1, 0, x * x * x)                                 \
+  apply(Sign,        1, 0, (x == 0) | (x != x) ? x : sign_of(x))      \
+  apply(Softplus,    1, 0, softplus(x))                               \
+  apply(Softsign,    1, 0, x / (abs(x) + 1.0f))                       \
+  apply(Not,         1, 0, truth(x == 0))                             \
+  apply(IsNaN,       1, 0, truth(x != x))                             \
+  apply(ScaledTanh,  1, 2, tanh(x * q) * p)                           \
+  apply(Threshold,   1, 1, x > p ? x : VecF{})                        \
+  apply(Dequantize,  1, 2, (x - q) * p)                               \
+  apply(ToInt8,      1, 2, quantize(x, p, q, -128))                   \
+  apply(ToUint8,     1, 2, quantize(x, p, q, 0))                      \
   apply(Affine,      1, 2, x * p + q)
 // clang-format on
 
-#define CANN_DEFINE_LOOP(name, inputs, parameters, formula)                               \
-  void loop_of_##name(const float* first, const float* second, float* out, int64_t count, \
-                      [[maybe_unused]] float p, [[maybe_unused]] float q) {               \
-    for_each_vector(count, [&](int64_t j, auto lanes) {                                   \
-      [[maybe_unused]] const VecF x = load(first + j, lanes),                             \
-                                  y = inputs > 1 ? load(second + j, lanes) : x;           \
-      store(out + j, formula, lanes);                                                     \
-    });                                                                                   \
+#define CANN_DEFINE_LOOP(name, inputs, parameters, formula)                                    \
+  void loop_of_##name(const float* first, const float* second, const float* third, float* out, \
+                      int64_t count, [[maybe_unused]] float p, [[maybe_unused]] float q) {     \
+    for_each_vector(count, [=](int64_t j, auto lanes) {                                        \
+      [[maybe_unused]] const VecF x = load(first + j, lanes),                                  \
+                                  y = inputs > 1 ? load(second + j, lanes) : x,                \
+                                  z = inputs > 2 ? load(third + j, lanes) : x;                 \
+      store(out + j, formula, lanes);                                                          \
+    });                                                                                        \
   }
 CANN_FOR_EACH_STEP(CANN_DEFINE_LOOP)
 

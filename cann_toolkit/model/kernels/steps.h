@@ -12,11 +12,15 @@ struct Step {
 
   // `out` may be either input. A unary step ignores `second`.
   void operator()(const float* first, const float* second, float* out, int64_t count) const {
-    loop(first, second, out, count, parameters[0], parameters[1]);
+    (*this)(first, second, second, out, count);
+  }
+  void operator()(const float* first, const float* second, const float* third, float* out,
+                  int64_t count) const {
+    loop(first, second, third, out, count, parameters[0], parameters[1]);
   }
 
-  void (*loop)(const float*, const float*, float*, int64_t, float, float) = nullptr;
-  int64_t registers[2] = {};
+  void (*loop)(const float*, const float*, const float*, float*, int64_t, float, float) = nullptr;
+  int64_t registers[3] = {};
   float parameters[2] = {};
   bool is_clamp = false;  // To the two parameters.
 };

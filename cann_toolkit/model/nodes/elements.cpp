@@ -1,5 +1,7 @@
 #include "model/nodes/elements.h"
 
+#include <algorithm>
+
 #define CANN_ISA baseline
 #include "simd/memory.h"
 
@@ -61,6 +63,8 @@ template <class Wide>
 void read_elements(const Tensor& tensor, int64_t offset, int64_t stride, int64_t count, Wide* to) {
   with_element_type(tensor.dtype, [&](auto type) {
     const auto* from = data_of<decltype(type)>(tensor) + offset;
+    if (stride == 0 && count > 0)
+      return static_cast<void>(std::fill_n(to, count, convert<Wide>(*from)));
     for (int64_t i = 0; i < count; ++i) to[i] = convert<Wide>(from[i * stride]);
   });
 }
@@ -81,6 +85,14 @@ CANN_INSTANTIATE(float)
 CANN_INSTANTIATE(double)
 CANN_INSTANTIATE(int64_t)
 CANN_INSTANTIATE(uint64_t)
+
+int choice(const Node& node, const char* name, std::initializer_list<std::string_view> values) {
+  const std::string_view given = node.text(name, *values.begin());
+  const auto found = std::find(values.begin(), values.end(), given);
+  require(found != values.end(), kInvalid, "the ", name, " '", std::string(given),
+          "' is not supported");
+  return found - values.begin();
+}
 
 std::vector<int> listed_or_all_axes(const std::vector<int64_t>& axes, int rank) {
   axis_bits(axes, rank);

@@ -50,6 +50,22 @@ void with_wide_type(aclDataType dtype, F body) {
   is_float(dtype) ? body(double{}) : dtype == ACL_UINT64 ? body(uint64_t{}) : body(int64_t{});
 }
 
+// What the Vector unit's kernels take.
+inline bool is_kernel_float(aclDataType dtype) { return is_float(dtype) && dtype != ACL_DOUBLE; }
+
+// Calls body(T{}) with an unsigned type of the size of the tensor's elements.
+template <class F>
+void with_same_size_type(const Tensor& tensor, F body) {
+  const int64_t size = tensor.element_size();
+  size == 1   ? body(uint8_t{})
+  : size == 2 ? body(uint16_t{})
+  : size == 4 ? body(uint32_t{})
+              : body(uint64_t{});
+}
+
+// The position of a text attribute among its allowed values. The first is the default.
+int choice(const Node& node, const char* name, std::initializer_list<std::string_view> values);
+
 inline size_t bytes_of(const Tensor& tensor) { return tensor.numel() * tensor.element_size(); }
 
 // A tensor as [outer, length, inner] around one dimension.

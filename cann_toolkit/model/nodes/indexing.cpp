@@ -1,8 +1,9 @@
 // Operators that read or write where their indices say. Each index is checked.
+#include <algorithm>
 #include <cstring>
 
+#include "model/kernels/general.h"
 #include "model/nodes/arithmetic.h"
-#include "model/nodes/elements.h"
 #include "opdev/parallel.h"
 
 namespace cann::model {
@@ -13,72 +14,148 @@ const Tensor& indices_of(const Node& node) {
   return node.input(1);
 }
 
-int64_t index_at(const Tensor& indices, int64_t i, int64_t size) {
-  return checked_index(
-      indices.dtype == ACL_INT32 ? data_of<int32_t>(indices)[i] : data_of<int64_t>(indices)[i],
-      size);
+// Indices are turned into offsets this many at a time.
+constexpr int64_t kTile = 256;
+
+// Adds to each offset `scale` times one of the indices from `first` on, which are `step` apart.
+void add_indices(const Tensor& indices, int64_t first, int64_t step, int64_t count, int64_t size,
+                 int64_t scale, int64_t* offsets) {
+  const auto add = [=](const auto* from) {
+    for (int64_t i = 0; i < count; ++i) offsets[i] += checked_index(from[i * step], size) * scale;
+  };
+  indices.dtype == ACL_INT32 ? add(data_of<int32_t>(indices) + first)
+                             : add(data_of<int64_t>(indices) + first);
 }
 
-// Block i of the output is the `block` elements of input 0 from locate(i) on.
-template <class F>
-void gather(Node& node, const Shape& shape, int64_t block, F locate) {
+// Calls visit(first, count, offsets) for the blocks [begin, end), a tile at a time. A locator has
+// rows of blocks, and locate(row, column, count, offsets) gives the offsets of some in one row.
+template <class Locator, class F>
+void for_each_tile(const Locator& locator, int64_t begin, int64_t end, F visit) {
+  int64_t offsets[kTile], row = begin / locator.columns, column = begin % locator.columns;
+  for (int64_t first = begin; first < end; first += kTile) {
+    const int64_t count = std::min(kTile, end - first);
+    for (int64_t done = 0, part; done < count; done += part) {
+      part = std::min(count - done, locator.columns - column);
+      locator.locate(row, column, part, offsets + done);
+      if ((column += part) == locator.columns) column = 0, ++row;
+    }
+    visit(first, count, offsets);
+  }
+}
+
+// The output is blocks of `block` elements of input 0.
+template <class Locator>
+void gather(Node& node, const Shape& shape, int64_t block, Locator locator) {
   const Tensor &x = node.input(0), &y = node.output(0, shape, x.dtype);
   if (y.numel() == 0) return;
-  node.run([=, &x, &y, size = x.element_size()] {
-    parallel_rows(y.numel() / block, block, [&](int64_t begin, int64_t end) {
-      for (int64_t i = begin; i < end; ++i)
-        std::memmove(y.data() + i * block * size, x.data() + locate(i) * size, block * size);
+  with_same_size_type(x, [&](auto type) {
+    using T = decltype(type);
+    node.run([=, &x, &y] {
+      const auto copy = [=, from = data_of<T>(x), to = data_of<T>(y)](int64_t first, int64_t count,
+                                                                      const int64_t* offsets) {
+        for (int64_t i = 0; block == 1 && i < count; ++i) to[first + i] = from[offsets[i]];
+        for (int64_t i = 0; block > 1 && i < count; ++i)
+          std::memmove(to + (first + i) * block, from + offsets[i], block * sizeof(T));
+      };
+      parallel_rows(y.numel() / block, block + 3,
+                    [&](int64_t begin, int64_t end) { for_each_tile(locator, begin, end, copy); });
     });
   });
 }
 
-// The other way round: block i of input 2 is combined into a copy of input 0.
-template <class F>
-void scatter(Node& node, const Shape& updates_shape, int64_t block, F locate) {
+// Combines `count` updates into the elements of y from `offset` on.
+template <class T>
+void combine_into(const Tensor& y, int64_t offset, const Tensor& updates, int64_t first,
+                  int64_t count, T (*combine)(T, T)) {
+  T totals[kTile], terms[kTile];
+  for (int64_t done = 0; done < count; done += kTile) {
+    const int64_t part = std::min(kTile, count - done);
+    read_elements(y, offset + done, 1, part, totals);
+    read_elements(updates, first + done, 1, part, terms);
+    for (int64_t i = 0; i < part; ++i) totals[i] = combine(totals[i], terms[i]);
+    write_elements(totals, y, offset + done, 1, part);
+  }
+}
+
+// The other way round: the blocks of input 2 are combined, in order, into a copy of input 0.
+template <class Locator>
+void scatter(Node& node, const Shape& updates_shape, int64_t block, Locator locator) {
   const Tensor &x = node.input(0), &updates = node.input(2), &y = node.output(0, x.shape, x.dtype);
   updates.require_dtype_of(x);
   updates.require_shape(updates_shape);
-  with_wide_type(x.dtype, [&](auto wide) {
-    using T = decltype(wide);
-    const std::string_view mode = node.text("reduction", "none");
-    T (*const combine)(T, T) = mode == "add"   ? sum_of<T>
-                               : mode == "mul" ? product_of<T>
-                               : mode == "max" ? greater_of<T>
-                               : mode == "min" ? lesser_of<T>
-                                               : nullptr;
-    require(combine || mode == "none", kInvalid, "the reduction '", std::string(mode),
-            "' is not supported");
-    node.run([=, &x, &updates, &y, size = x.element_size()] {
-      std::memmove(y.data(), x.data(), bytes_of(x));
-      for (int64_t from = 0, end = updates.numel(); from < end; from += block) {
-        const int64_t to = locate(from / block);
-        if (!combine)
-          std::memmove(y.data() + to * size, updates.data() + from * size, block * size);
-        for (int64_t j = 0; combine && j < block; ++j)
-          set_element(y, to + j, combine(element<T>(y, to + j), element<T>(updates, from + j)));
+  enum { kNone, kAdd };
+  const int mode = choice(node, "reduction", {"none", "add", "mul", "max", "min"});
+  const auto apply = [=, &updates, &y](int64_t first, int64_t count, const int64_t* offsets) {
+    if (mode == kNone) {
+      return with_same_size_type(y, [&](auto type) {
+        auto *to = data_of<decltype(type)>(y),
+             *from = data_of<decltype(type)>(updates) + first * block;
+        for (int64_t i = 0; block == 1 && i < count; ++i) to[offsets[i]] = from[i];
+        for (int64_t i = 0; block > 1 && i < count; ++i)
+          std::memmove(to + offsets[i], from + i * block, block * sizeof type);
+      });
+    }
+    if (mode == kAdd && y.dtype == ACL_FLOAT) {
+      float *to = data_of<float>(y), *from = data_of<float>(updates) + first * block;
+      for (int64_t i = 0; i < count; ++i, from += block) {
+        for (int64_t j = 0; j < block; ++j) to[offsets[i] + j] += from[j];
       }
+      return;
+    }
+    with_wide_type(y.dtype, [&](auto wide) {
+      using T = decltype(wide);
+      T (*const combiners[])(T, T) = {sum_of<T>, product_of<T>, greater_of<T>, lesser_of<T>};
+      for (int64_t i = 0; i < count; ++i)
+        combine_into(y, offsets[i], updates, (first + i) * block, block, combiners[mode - kAdd]);
     });
+  };
+  node.run([=, &x, &updates, &y] {
+    dispatch::copy_strided_view({x, y});
+    if (updates.numel() > 0) for_each_tile(locator, 0, updates.numel() / block, apply);
   });
 }
 
-// For GatherElements and ScatterElements.
-auto element_locator(const Node& node) {
-  const Tensor &x = node.input(0), &indices = indices_of(node);
-  const int axis = normalized_dim(node.integer("axis", 0), x);
-  indices.require_rank(x.rank(), x.rank());
-  for (int i = 0; i < x.rank(); ++i)
-    indices.require_that(i == axis || indices.shape[i] <= x.shape[i], kInvalid, "the data is ",
-                         x.shape);
-  return [&x, &indices, axis](int64_t i) {
-    int64_t offset = index_at(indices, i, x.shape[axis]) * x.strides[axis];
-    for (int dim = x.rank(); dim-- > 0; i /= indices.shape[dim]) {
-      if (dim != axis) offset += i % indices.shape[dim] * x.strides[dim];
-    }
-    return offset;
-  };
-}
+// For Gather.
+struct AxisLocator {
+  void locate(int64_t row, int64_t column, int64_t count, int64_t* offsets) const {
+    std::fill_n(offsets, count, row * split.length * split.inner);
+    add_indices(indices, column, 1, count, split.length, split.inner, offsets);
+  }
 
-// For GatherND and ScatterND.
+  const Tensor& indices;
+  AxisSplit split;
+  int64_t columns = indices.numel();
+};
+
+// For GatherElements and ScatterElements.
+struct ElementLocator {
+  explicit ElementLocator(const Node& node)
+      : x(node.input(0)),
+        indices(indices_of(node)),
+        axis(normalized_dim(node.integer("axis", 0), x)) {
+    indices.require_rank(x.rank(), x.rank());
+    for (int i = 0; i < x.rank(); ++i)
+      indices.require_that(i == axis || indices.shape[i] <= x.shape[i], kInvalid, "the data is ",
+                           x.shape);
+    columns = indices.shape[-1];
+  }
+
+  void locate(int64_t row, int64_t column, int64_t count, int64_t* offsets) const {
+    int64_t start = 0;
+    for (int64_t dim = x.rank() - 1, rest = row; dim-- > 0; rest /= indices.shape[dim]) {
+      if (dim != axis) start += rest % indices.shape[dim] * x.strides[dim];
+    }
+    const int64_t step = axis != x.rank() - 1;
+    for (int64_t i = 0; i < count; ++i) offsets[i] = start + (column + i) * step;
+    add_indices(indices, row * columns + column, 1, count, x.shape[axis], x.strides[axis], offsets);
+  }
+
+  const Tensor &x, &indices;
+  int axis;
+  int64_t columns;
+};
+
+// For GatherND and ScatterND. A row is one of the batch.
 struct SliceLocator {
   explicit SliceLocator(const Node& node)
       : x(node.input(0)), indices(indices_of(node)), batch(node.integer("batch_dims", 0)) {
@@ -88,18 +165,19 @@ struct SliceLocator {
                          kInvalid, "the data is ", x.shape);
     slice = x.shape.from(batch + indices.shape[-1]);
     shape = indices.shape.before(-1) + slice;
-    per_batch = indices.shape.before(-1).from(batch).numel();
+    columns = indices.shape.before(-1).from(batch).numel();
   }
 
-  int64_t operator()(int64_t i) const {
-    int64_t offset = batch > 0 ? i / per_batch * x.strides[batch - 1] : 0;
-    for (int64_t j = 0, depth = indices.shape[-1]; j < depth; ++j)
-      offset += index_at(indices, i * depth + j, x.shape[batch + j]) * x.strides[batch + j];
-    return offset;
+  void locate(int64_t row, int64_t column, int64_t count, int64_t* offsets) const {
+    std::fill_n(offsets, count, batch > 0 ? row * x.strides[batch - 1] : 0);
+    for (int64_t j = 0, depth = indices.shape[-1]; j < depth; ++j) {
+      add_indices(indices, (row * columns + column) * depth + j, depth, count, x.shape[batch + j],
+                  x.strides[batch + j], offsets);
+    }
   }
 
   const Tensor &x, &indices;
-  int64_t batch, per_batch;
+  int64_t batch, columns;
   Shape slice, shape;
 };
 
@@ -110,15 +188,12 @@ MODEL_OPERATOR(Gather) {
   const int axis = normalized_dim(node.integer("axis", 0), x);
   const AxisSplit split(x.shape, axis);
   gather(node, x.shape.before(axis) + indices.shape + x.shape.from(axis + 1), split.inner,
-         [&indices, split, count = indices.numel()](int64_t i) {
-           return (i / count * split.length + index_at(indices, i % count, split.length)) *
-                  split.inner;
-         });
+         AxisLocator{indices, split});
 }
 
-MODEL_OPERATOR(GatherElements) { gather(node, node.input(1).shape, 1, element_locator(node)); }
+MODEL_OPERATOR(GatherElements) { gather(node, node.input(1).shape, 1, ElementLocator(node)); }
 
-MODEL_OPERATOR(ScatterElements) { scatter(node, node.input(1).shape, 1, element_locator(node)); }
+MODEL_OPERATOR(ScatterElements) { scatter(node, node.input(1).shape, 1, ElementLocator(node)); }
 
 MODEL_OPERATOR(GatherND) {
   const SliceLocator locator(node);

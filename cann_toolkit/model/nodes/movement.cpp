@@ -4,8 +4,8 @@
 
 #include "common/numbers.h"
 #include "model/broadcast.h"
+#include "model/kernels/general.h"
 #include "model/nodes/remap.h"
-#include "opdev/matrix.h"
 
 namespace cann::model {
 namespace {
@@ -14,7 +14,7 @@ namespace {
 void copy_view(Node& node, Tensor view) {
   node.run([view, &x = node.input(0), &y = node.output(0, view.shape, view.dtype)]() mutable {
     view.storage = x.storage;
-    copy_tensor(view, y);
+    dispatch::copy_strided_view({view, y});
   });
 }
 
@@ -79,7 +79,7 @@ MODEL_OPERATOR(Concat) {
   node.run([=, &y = node.output(0, first.shape.with(axis, total), first.dtype)] {
     int64_t start = 0;
     for (const Tensor* part : parts) {
-      copy_tensor(*part, y.narrowed(axis, start, part->shape[axis]));
+      dispatch::copy_strided_view({*part, y.narrowed(axis, start, part->shape[axis])});
       start += part->shape[axis];
     }
   });
@@ -105,7 +105,7 @@ MODEL_OPERATOR(Split) {
   }
   node.run([=, &x] {
     for (const auto& [first, part] : parts)
-      copy_tensor(x.narrowed(axis, first, part->shape[axis]), *part);
+      dispatch::copy_strided_view({x.narrowed(axis, first, part->shape[axis]), *part});
   });
 }
 

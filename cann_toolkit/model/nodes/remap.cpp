@@ -1,7 +1,9 @@
 #include "model/nodes/remap.h"
 
+#include <algorithm>
 #include <cstring>
 #include <numeric>
+#include <utility>
 
 #include "opdev/parallel.h"
 
@@ -17,6 +19,22 @@ void copy_blocks(const std::vector<int64_t>& sources, const char* from, const ch
     std::memcpy(to, from == nullptr || source < 0 ? filler : from + source * bytes, bytes);
     to += bytes;
   }
+}
+
+// Neighbouring blocks that come from neighbouring ones, or one of the filler.
+struct Run {
+  int64_t source, count;
+};
+
+// None if they are too short to repay a call each.
+std::vector<Run> long_runs(const std::vector<int64_t>& sources) {
+  std::vector<Run> runs;
+  for (int64_t source : sources) {
+    if (runs.empty() || runs.back().source < 0 || source != runs.back().source + runs.back().count)
+      runs.push_back({source, 0});
+    ++runs.back().count;
+  }
+  return runs.size() * 3 <= sources.size() ? runs : std::vector<Run>();
 }
 
 }  // namespace
@@ -52,19 +70,33 @@ void remap(Node& node, const Sources& all, int filler_index, double otherwise) {
                     : bytes == 2 ? copy_blocks<2>
                     : bytes == 4 ? copy_blocks<4>
                                  : copy_blocks<0>;
-  node.run([=, &x, &y, &given, filler = std::vector<char>(bytes)]() mutable {
+  node.run([=, &x, &y, &given, runs = long_runs(sources.back()),
+            filler = std::vector<char>(bytes)]() mutable {
     set_element(Tensor::over(filler.data(), x.dtype, {}), 0, otherwise);
-    for (size_t at = 0; at < bytes; at += size)
-      std::memmove(&filler[at], given ? given.data() : filler.data(), size);
+    if (given) std::memcpy(filler.data(), given.data(), size);
+    for (size_t at = size; at < bytes; at *= 2)
+      std::memcpy(&filler[at], filler.data(), std::min(at, bytes - at));
     const size_t row_bytes = sources.back().size() * bytes;
     parallel_rows(bytes_of(y) / row_bytes, row_bytes / size, [&](int64_t begin, int64_t end) {
+      const char* previous = nullptr;
       for (int64_t row = begin; row < end; ++row) {
         const char* from = x.data();
         for (int64_t dim = outer - 1, rest = row; dim-- > 0 && from; rest /= shape[dim]) {
           const int64_t source = sources[dim][rest % shape[dim]];
           from = source < 0 ? nullptr : from + source * x.strides[dim] * size;
         }
-        copy(sources.back(), from, filler.data(), bytes, y.data() + row * row_bytes);
+        char* to = y.data() + row * row_bytes;
+        if (std::exchange(previous, from) == from && row > begin) {
+          std::memcpy(to, to - row_bytes, row_bytes);
+        } else if (from == nullptr || runs.empty()) {
+          copy(sources.back(), from, filler.data(), bytes, to);
+        } else {
+          for (const Run run : runs) {
+            std::memmove(to, run.source < 0 ? filler.data() : from + run.source * bytes,
+                         run.count * bytes);
+            to += run.count * bytes;
+          }
+        }
       }
     });
   });

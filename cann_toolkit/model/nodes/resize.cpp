@@ -2,10 +2,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include "model/kernels/general.h"
 #include "model/nodes/remap.h"
 #include "model/weights.h"
-#include "opdev/parallel.h"
-#include "opdev/scratch.h"
 
 namespace cann::model {
 namespace {
@@ -72,11 +71,6 @@ double nearest(std::string_view mode, double source) {
   return mode == "round_prefer_ceil" ? std::floor(source + 0.5) : std::ceil(source - 0.5);
 }
 
-struct Tap {
-  int64_t source;
-  float weight;
-};
-
 // None where the position is extrapolated.
 std::vector<Tap> taps_at(const Node& node, const ResizedAxis& axis, double source) {
   if (std::isnan(source)) return {};
@@ -89,9 +83,7 @@ std::vector<Tap> taps_at(const Node& node, const ResizedAxis& axis, double sourc
   double total = 0;
   for (int64_t i = std::floor(source - reach) + 1; i < source + reach; ++i) {
     const double d = std::fabs(i - source) * squeeze;
-    const double weight = !cubic   ? 1 - d
-                          : d <= 1 ? ((a + 2) * d - (a + 3)) * d * d + 1
-                                   : ((d - 5) * d + 8) * d * a - 4 * a;
+    const double weight = cubic ? cubic_weight(d, a) : 1 - d;
     if (excludes && (i < 0 || i >= axis.input)) continue;
     taps.push_back({std::clamp<int64_t>(i, 0, axis.input - 1), static_cast<float>(weight)});
     total += weight;
@@ -103,20 +95,6 @@ std::vector<Tap> taps_at(const Node& node, const ResizedAxis& axis, double sourc
 struct Pass {
   AxisSplit split;
   std::vector<std::vector<Tap>> taps;  // For each output position.
-
-  void run(const float* from, float outside, float* to) const {
-    const int64_t inner = split.inner, length = taps.size();
-    parallel_rows(split.outer * length, inner, [&](int64_t begin, int64_t end) {
-      for (int64_t row = begin; row < end; ++row) {
-        float* out = to + row * inner;
-        std::fill_n(out, inner, taps[row % length].empty() ? outside : 0.0f);
-        for (const Tap tap : taps[row % length]) {
-          const float* line = from + (row / length * split.length + tap.source) * inner;
-          for (int64_t j = 0; j < inner; ++j) out[j] += tap.weight * line[j];
-        }
-      }
-    });
-  }
 };
 
 }  // namespace
@@ -125,8 +103,8 @@ MODEL_OPERATOR(Resize) {
   const Tensor& x = node.input(0);
   const std::string_view mode = node.text("coordinate_transformation_mode", "half_pixel");
   const float outside = node.number("extrapolation_value", 0);
-  const std::vector<ResizedAxis> axes = resized_axes(node);
-  if (node.text("mode", "nearest") == "nearest") {
+  std::vector<ResizedAxis> axes = resized_axes(node);
+  if (node.text("mode", "nearest") == "nearest" || axes.empty()) {
     Sources sources = identity_sources(x.shape);
     for (const ResizedAxis& axis : axes) {
       sources[axis.dim].clear();
@@ -143,22 +121,21 @@ MODEL_OPERATOR(Resize) {
   x.require_dtype(kFloatTypes);
   Shape shape = x.shape;
   std::vector<Pass> passes;
-  int64_t most = x.numel();
+  int64_t most = 0;
+  // The last dimension costs the most for each element, so it is done while the tensor is small.
+  if (axes.back().scale > 1) std::reverse(axes.begin(), axes.end());
   for (const ResizedAxis& axis : axes) {
     Pass& pass = passes.emplace_back(Pass{{shape, axis.dim}, {}});
+    if (passes.size() > 1) most = std::max<int64_t>(most, checked_bytes(shape, ACL_UINT8));
     shape[axis.dim] = axis.output;
-    most = std::max<int64_t>(most, checked_bytes(shape, ACL_UINT8));
     for (int64_t i = 0; i < axis.output; ++i)
       pass.taps.push_back(taps_at(node, axis, axis.source(mode, i)));
   }
   node.run([=, &x, &y = node.output(0, shape, x.dtype)] {
-    Scratch<float> from(most), to(most);
-    read_elements(x, 0, 1, x.numel(), from.get());
-    for (const Pass& pass : passes) {
-      pass.run(from.get(), outside, to.get());
-      std::swap(from, to);
-    }
-    write_elements(from.get(), y, 0, 1, y.numel());
+    if (y.numel() == 0) return;
+    in_passes(x, y, passes.size(), most, [&](size_t i, const Tensor& from, const Tensor& to) {
+      dispatch::interpolate({{from, to, passes[i].split}, passes[i].taps, outside});
+    });
   });
 }
 

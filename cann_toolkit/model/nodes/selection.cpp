@@ -1,9 +1,11 @@
 // Operators whose result is chosen by the values.
 #include <algorithm>
 #include <cmath>
+#include <cstring>
 #include <numeric>
 
-#include "model/nodes/elements.h"
+#include "model/kernels/general.h"
+#include "opdev/parallel.h"
 #include "opdev/scratch.h"
 
 namespace cann::model {
@@ -29,6 +31,65 @@ struct Box {
   float low[2], high[2];
 };
 
+struct Suppression {
+  // The boxes that are kept of one image, for the scores of one class.
+  std::vector<int64_t> choose(const float* boxes, const float* scores, int64_t count) const {
+    // A heap, since few of the candidates may be needed.
+    std::vector<std::pair<float, int64_t>> waiting;
+    for (int64_t i = 0; i < count; ++i) {
+      if (scores[i] > least_score) waiting.emplace_back(scores[i], -i);
+    }
+    std::make_heap(waiting.begin(), waiting.end());
+    std::vector<Box> kept;
+    std::vector<int64_t> chosen;
+    for (; !waiting.empty() && kept.size() < most; waiting.pop_back()) {
+      std::pop_heap(waiting.begin(), waiting.end());
+      const int64_t index = -waiting.back().second;
+      const Box box(&boxes[index * 4], centred);
+      if (std::none_of(kept.begin(), kept.end(),
+                       [&](const Box& other) { return box.overlap(other) > most_overlap; }))
+        kept.push_back(box), chosen.push_back(index);
+    }
+    return chosen;
+  }
+
+  double most, most_overlap, least_score;
+  bool centred;
+};
+
+using Group = std::vector<int64_t>;  // Positions along an axis, in order.
+
+// The groups are in the order of their values, or else of their first positions. NaN comes last.
+std::vector<Group> equal_slices(const Tensor& x, AxisSplit split, bool by_value) {
+  std::vector<Group> groups;
+  with_wide_type(x.dtype, [&](auto wide) {
+    const auto values = all_elements<decltype(wide)>(x);
+    const auto below = [&](int64_t first, int64_t second) {
+      for (int64_t line = 0; line < split.lines(); ++line) {
+        const auto* start = &values[split.start(line, split.length)];
+        const auto a = start[first * split.inner], b = start[second * split.inner];
+        if (a != b && (a == a || b == b)) return a < b || b != b;
+      }
+      return false;
+    };
+    Group order(split.length);
+    std::iota(order.begin(), order.end(), 0);
+    std::stable_sort(order.begin(), order.end(), below);
+    for (int64_t position : order) {
+      if (groups.empty() || below(groups.back()[0], position)) groups.emplace_back();
+      groups.back().push_back(position);
+    }
+  });
+  if (!by_value) std::sort(groups.begin(), groups.end());
+  return groups;
+}
+
+// The tensor's own memory, or else a copy in `room`.
+const float* as_floats(const Tensor& tensor, std::vector<float>& room) {
+  return tensor.dtype == ACL_FLOAT ? data_of<float>(tensor)
+                                   : (room = all_elements<float>(tensor)).data();
+}
+
 }  // namespace
 
 MODEL_OPERATOR(NonZero) {
@@ -52,6 +113,11 @@ MODEL_OPERATOR(TopK) {
   const Tensor &values = node.output(0, x.shape.with(axis, k), x.dtype),
                &indices = node.output(1, x.shape.with(axis, k), ACL_INT64);
   const bool largest = node.integer("largest", 1);
+  if (is_kernel_float(x.dtype) && split.length <= INT32_MAX) {
+    return node.run([=, &x, &values, &indices] {
+      dispatch::top_k_of_floats({{x, values, split}, indices, k, largest});
+    });
+  }
   with_wide_type(x.dtype, [&](auto wide) {
     using T = decltype(wide);
     node.run([=, &x, &values, &indices] {
@@ -78,35 +144,54 @@ MODEL_OPERATOR(NonMaxSuppression) {
   node.input(1).require_rank(3, 3);
   const Shape shape = node.input(1).shape;
   node.input(0).require_shape({shape[0], shape[2], 4});
-  const auto boxes = all_elements<float>(node.input(0)),
-             scores = all_elements<float>(node.input(1));
+  std::vector<float> copies[2];
+  const float *boxes = as_floats(node.input(0), copies[0]),
+              *scores = as_floats(node.input(1), copies[1]);
   const auto setting = [&](int index, double otherwise) {
     return node.optional_input(index) ? scalar<double>(node.input(index)) : otherwise;
   };
-  const double most = setting(2, 0), most_overlap = setting(3, 0),
-               least_score = setting(4, -INFINITY);
-  const bool centred = node.integer("center_point_box", 0);
-  std::vector<int64_t> chosen;
-  for (int64_t line = 0; shape[2] > 0 && line < shape[0] * shape[1]; ++line) {
-    const float* score = &scores[line * shape[2]];
-    std::vector<int64_t> order;
-    for (int64_t i = 0; i < shape[2]; ++i) {
-      if (score[i] > least_score) order.push_back(i);
+  const Suppression suppression{setting(2, 0), setting(3, 0), setting(4, -INFINITY),
+                                node.integer("center_point_box", 0) != 0};
+  std::vector<std::vector<int64_t>> chosen(shape[2] > 0 ? shape[0] * shape[1] : 0);
+  parallel_rows(chosen.size(), 16 * shape[2], [&](int64_t begin, int64_t end) {
+    for (int64_t line = begin; line < end; ++line) {
+      chosen[line] = suppression.choose(boxes + line / shape[1] * shape[2] * 4,
+                                        scores + line * shape[2], shape[2]);
     }
-    std::stable_sort(order.begin(), order.end(),
-                     [&](int64_t a, int64_t b) { return score[a] > score[b]; });
-    std::vector<Box> kept;
-    for (size_t i = 0; i < order.size() && kept.size() < most; ++i) {
-      const Box box(&boxes[(line / shape[1] * shape[2] + order[i]) * 4], centred);
-      if (std::any_of(kept.begin(), kept.end(),
-                      [&](const Box& other) { return box.overlap(other) > most_overlap; }))
-        continue;
-      kept.push_back(box);
-      chosen.insert(chosen.end(), {line / shape[1], line % shape[1], order[i]});
-    }
+  });
+  int64_t total = 0;
+  for (const auto& indices : chosen) total += indices.size();
+  int64_t* to = data_of<int64_t>(node.output(0, {total, 3}, ACL_INT64));
+  for (size_t line = 0; line < chosen.size(); ++line) {
+    for (int64_t index : chosen[line])
+      *to++ = line / shape[1], *to++ = line % shape[1], *to++ = index;
   }
-  const Tensor& y = node.output(0, {static_cast<int64_t>(chosen.size() / 3), 3}, ACL_INT64);
-  std::copy(chosen.begin(), chosen.end(), data_of<int64_t>(y));
+}
+
+MODEL_OPERATOR(Unique) {
+  const Tensor& x = node.read(0);
+  const Shape whole = node.attribute("axis") ? x.shape : Shape{x.numel()};
+  const int axis = checked_index(node.integer("axis", 0), whole.rank());
+  const AxisSplit split(whole, axis);
+  x.require_that(split.length == 0 || split.lines() > 0, kInvalid, "its slices must not be empty");
+  const std::vector<Group> groups = equal_slices(x, split, node.integer("sorted", 1));
+  const int64_t count = groups.size(), bytes = split.inner * x.element_size();
+  const Tensor &y = node.output(0, whole.with(axis, count), x.dtype),
+               &firsts = node.output(1, {count}, ACL_INT64),
+               &inverse = node.output(2, {split.length}, ACL_INT64),
+               &counts = node.output(3, {count}, ACL_INT64);
+  node.run([=, &x, &y, &firsts, &inverse, &counts] {
+    for (int64_t i = 0; i < count; ++i) {
+      const Group& group = groups[i];
+      for (int64_t outer = 0; outer < split.outer; ++outer) {
+        std::memmove(y.data() + (outer * count + i) * bytes,
+                     x.data() + (outer * split.length + group[0]) * bytes, bytes);
+      }
+      if (firsts) data_of<int64_t>(firsts)[i] = group[0];
+      if (counts) data_of<int64_t>(counts)[i] = group.size();
+      for (size_t j = 0; inverse && j < group.size(); ++j) data_of<int64_t>(inverse)[group[j]] = i;
+    }
+  });
 }
 
 }  // namespace cann::model

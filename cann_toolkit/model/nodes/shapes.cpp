@@ -3,10 +3,10 @@
 #include <cmath>
 #include <cstring>
 
+#include "model/kernels/general.h"
 #include "model/nodes/arithmetic.h"
 #include "model/nodes/elements.h"
 #include "model/weights.h"
-#include "opdev/matrix.h"
 
 namespace cann::model {
 namespace {
@@ -94,7 +94,7 @@ MODEL_OPERATOR(ConstantOfShape) {
   value.require_numel(1);
   const std::vector<int64_t> sizes = node.read_integers(0);
   const Tensor& y = node.output(0, Shape(sizes.data(), sizes.size()), value.dtype);
-  node.run([filler = value.expanded(y.shape), &y] { copy_tensor(filler, y); });
+  node.run([filler = value.expanded(y.shape), &y] { dispatch::copy_strided_view({filler, y}); });
 }
 
 MODEL_OPERATOR(Range) {

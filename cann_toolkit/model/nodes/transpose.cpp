@@ -1,5 +1,4 @@
-#include "model/node.h"
-#include "opdev/matrix.h"
+#include "model/kernels/general.h"
 
 namespace cann::model {
 
@@ -21,7 +20,7 @@ MODEL_OPERATOR(Transpose) {
   const Tensor& y = node.output(0, view.shape, x.dtype);
   node.run([&x, &y, view]() mutable {
     view.storage = x.storage;
-    copy_tensor(view, y);
+    dispatch::copy_strided_view({view, y});
   });
 }
 

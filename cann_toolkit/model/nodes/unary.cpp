@@ -1,6 +1,7 @@
 // Element-wise operators of one input that Elementwise does not cover.
 #include <cmath>
 
+#include "model/kernels/general.h"
 #include "model/nodes/arithmetic.h"
 #include "model/nodes/map.h"
 
@@ -59,9 +60,21 @@ UNARY(Abs, dtype, x > 0 ? x : difference_of(T{}, x));
 UNARY(Neg, dtype, product_of(x, static_cast<T>(-1)));
 UNARY(Relu, dtype, greater_of(x, T{}));
 UNARY(Sign, dtype, x > 0 ? 1 : x == 0 || x != x ? x : static_cast<T>(-1));
-UNARY(Cast, node.output_dtype(0), x);
 UNARY(IsNaN, ACL_BOOL, x != x);
 UNARY(Not, ACL_BOOL, x == 0);
+
+MODEL_OPERATOR(Cast) {
+  const Tensor& x = node.input(0);
+  const aclDataType dtype = node.output_dtype(0);
+  if (is_kernel_float(x.dtype) || is_kernel_float(dtype) || x.element_size() == 1) {
+    return node.run(
+        [&x, &y = node.output(0, x.shape, dtype)] { dispatch::cast_through_floats({x, y}); });
+  }
+  with_wide_type(x.dtype, [&](auto wide) {
+    using T = decltype(wide);
+    map_tiles<T>(node, 1, dtype, [](T*, const T*, const T*, int64_t) {});
+  });
+}
 
 MODEL_OPERATOR(BitwiseNot) {
   map_elements<uint64_t>(node, 1, node.input(0).dtype,

@@ -1,0 +1,62 @@
+// A product of 8-bit matrices with zero points, and what follows it. QuantMatMul and
+// QuantConvolution have the same inputs: a, b, their zero points, a scale, a bias and a residual.
+#pragma once
+
+#include <optional>
+
+#include "model/kernels/epilogue.h"
+
+namespace cann::CANN_ISA {
+
+// Cube multiplies int8, so uint8 values and their zero points are both read less 128.
+class SignedOperand final : public cube::Operand {
+ public:
+  explicit SignedOperand(const Lines& lines)
+      : Operand(ACL_INT8, lines.along_depth), lines_(lines.matrix) {}
+  explicit SignedOperand(const Tensor& tensor) : SignedOperand(lines_of(tensor)) {}
+
+  const void* line(int64_t index, int64_t start, int64_t count, void* tile) const override;
+
+ private:
+  Matrix lines_;
+};
+
+void copy_as_signed(const uint8_t* from, aclDataType dtype, int64_t count, uint8_t* to);
+
+struct IntegerWeights {
+  IntegerWeights(const cube::Operand& operand, int64_t columns, int64_t depth);
+
+  cube::PackedWeights packed;
+  std::vector<uint32_t> totals;  // Of each column.
+};
+
+class IntegerProduct {
+ public:
+  // Makes the node's output, which has rows of `columns`.
+  IntegerProduct(Node& node, const Shape& shape, int64_t columns);
+
+  void refresh();
+  int8_t left_zero_point() const { return signed_zero_point(a_point_, 0, a_.dtype); }
+
+  // Fills the output from a row and a column on. `weights` is null, or `right` packed.
+  void multiply(const cube::Operand& left, const cube::Operand& right,
+                const IntegerWeights* weights, cube::Sizes sizes, int64_t first_row,
+                int64_t first_column) const;
+
+ private:
+  struct Corrections;
+
+  static int8_t signed_zero_point(const Tensor& point, int64_t index, aclDataType dtype);
+  void finish(const cube::Result& result, const Corrections& corrections, int64_t first_row,
+              int64_t first_column) const;
+
+  const Tensor &a_, &b_, &a_point_, &b_point_, &out_;
+  int64_t columns_;
+  ColumnValues scale_, bias_;
+  std::optional<Epilogue> epilogue_;  // For a float result.
+  // For an 8-bit result. The bounds are those before the zero point is added.
+  int32_t zero_point_ = 0;
+  float low_ = 0, high_ = 0;
+};
+
+}  // namespace cann::CANN_ISA

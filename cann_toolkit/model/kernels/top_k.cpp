@@ -1,0 +1,85 @@
+// TopK of floats. Vectors of elements that cannot be among the best are passed over.
+#include <algorithm>
+
+#include "model/kernels/float_io.h"
+#include "model/kernels/general.h"
+#include "model/kernels/ranks.h"
+#include "model/kernels/squares.h"
+#include "opdev/parallel.h"
+#include "opdev/scratch.h"
+
+namespace cann::CANN_ISA {
+namespace {
+
+// A rank above its position, so that of two equal values the earlier is better.
+struct Candidate {
+  int32_t rank() const { return static_cast<int32_t>(key >> 32); }
+  int64_t position() const { return ~static_cast<uint32_t>(key); }
+  bool operator<(Candidate other) const { return key > other.key; }
+
+  int64_t key;
+};
+
+// Leaves the best k, in order, at the start of `kept`, which has room for room_for(k).
+int64_t room_for(int64_t k) { return 2 * k + 4 * kLanes; }
+
+void choose(const float* x, int64_t length, int64_t k, int32_t flip, Candidate* kept) {
+  // At least k elements reach the k-th best of the greatest ranks of some disjoint sets.
+  int32_t least = INT32_MIN;
+  const int64_t sets = std::min(2 * ceil_div(k, kLanes), length / kLanes);
+  if (sets * kLanes >= k && length >= 4 * sets * kLanes) {
+    const int64_t span = length / kLanes / sets * kLanes;
+    for (int64_t set = 0; set < sets; ++set) {
+      VecI best = splat(INT32_MIN);
+      for (int64_t j = set * span; j < (set + 1) * span; j += kLanes)
+        best = max(best, rank_by_value(load(x + j)) ^ flip);
+      for (int i = 0; i < kLanes; ++i) kept[set * kLanes + i].key = best[i] * (int64_t{1} << 32);
+    }
+    std::nth_element(kept, kept + k - 1, kept + sets * kLanes);
+    least = kept[k - 1].rank();
+  }
+  int64_t count = 0;
+  for_each_step<kLanes>(length, [&](int64_t j, auto lanes) {
+    const VecI rank = rank_by_value(load(x + j, lanes)) ^ flip;
+    if (!any(rank >= least)) return;
+    for (int i = 0; i < count_of(lanes); ++i) {
+      kept[count].key = rank[i] * (int64_t{1} << 32) + ~static_cast<uint32_t>(j + i);
+      count += rank[i] >= least;
+    }
+    if (count + kLanes <= room_for(k)) return;
+    std::nth_element(kept, kept + k - 1, kept + count);
+    count = k;
+    least = kept[k - 1].rank() + (kept[k - 1].rank() < INT32_MAX);
+  });
+  std::nth_element(kept, kept + k - 1, kept + count);
+  std::sort(kept, kept + k - 1);
+}
+
+}  // namespace
+
+void top_k_of_floats(const TopKArgs& args) {
+  const model::AxisSplit split = args.split;
+  const int64_t k = args.k, inner = split.inner;
+  if (k == 0) return;
+  parallel_rows(split.lines(), split.length + 64 * k, [&](int64_t begin, int64_t end) {
+    const Scratch<float> line(split.length);
+    const Scratch<Candidate> kept(room_for(k));
+    for (int64_t i = begin; i < end; ++i) {
+      const int64_t from = split.start(i, split.length), to = split.start(i, k);
+      if (inner > 1) model::read_elements(args.x, from, inner, split.length, line.get());
+      choose(inner > 1 ? line.get() : read_floats(args.x, from, split.length, line.get()),
+             split.length, k, args.greatest ? 0 : -1, kept.get());
+      model::with_same_size_type(args.x, [&](auto type) {
+        using T = decltype(type);
+        for (int64_t j = 0; j < k; ++j) {
+          const int64_t position = kept[j].position();
+          model::data_of<T>(args.y)[to + j * inner] =
+              model::data_of<T>(args.x)[from + position * inner];
+          if (args.indices) model::data_of<int64_t>(args.indices)[to + j * inner] = position;
+        }
+      });
+    }
+  });
+}
+
+}  // namespace cann::CANN_ISA
