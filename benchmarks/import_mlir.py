@@ -29,7 +29,7 @@ _WIDTH = 8192
 _TURNS = 3
 # A child's peak starts at its parent's size, so a small process stands between.
 _PRINT_PEAK = """import resource, subprocess, sys
-subprocess.run(sys.argv[1:], check=True)
+subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
 print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * 1024)"""
 
 

@@ -1,4 +1,4 @@
-"""The flags of `cann-onnx import-mlir` and `python -m cann_atc.import_onnx`."""
+"""The flags of `cann-onnx import-mlir`."""
 
 from __future__ import annotations
 

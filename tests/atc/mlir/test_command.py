@@ -13,12 +13,16 @@ import onnx
 import pytest
 
 from benchmarks.import_mlir import large_model, measure
-from cann_atc.import_onnx import main
+from cann_atc._tools import command
 from tests.atc._onnx import model, normal
 from tests.atc.mlir import _awkward
 
 LAYER = "(float[N,12] x) => (float[N,10] y) { p = MatMul(x, w) y = Add(p, b) }"
 OUTSIDE = "--externalize-params"
+
+
+def main(arguments):
+    return command.main(["import-mlir", *arguments])
 
 
 def layer():
@@ -102,8 +106,8 @@ def test_side_data_in_another_folder(flags):
 
 def test_the_module_runs_and_prints_only_the_text():
     expected = imported(layer())
-    command = [sys.executable, "-m", "cann_atc.import_onnx", "m.onnx"]
-    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    module = [sys.executable, "-m", "cann_atc.import_onnx", "m.onnx"]
+    done = subprocess.run(module, capture_output=True, text=True, check=True)
     assert (done.stdout, done.stderr) == (expected, "")
 
 
@@ -150,7 +154,7 @@ def cut_short():
 def test_a_refusal_is_one_line_and_changes_no_file(proto, flags, message, capsys):
     onnx.save(proto, "m.onnx")
     Path("m.mlir").write_text("old")
-    assert main(["m.onnx", "-o", "m.mlir", *flags]) == 1
+    assert main(["m.onnx", "-o", "m.mlir", *flags]) == 2
     printed, (line,) = (captured := capsys.readouterr()).out, captured.err.splitlines()
     assert re.search(message, line) and not printed
     assert sorted(os.listdir()) == ["m.mlir", "m.onnx"] and Path("m.mlir").read_text() == "old"
@@ -170,8 +174,8 @@ def test_a_damaged_model_is_imported_or_refused(count, capsys):
         Path("m.onnx").write_bytes(data)
         statuses.add(status := main(["m.onnx", "-o", "m.mlir", *chance.choice(flags)]))
         complaints = capsys.readouterr().err
-        assert status == 0 or complaints.count("\n") == 1
-    assert statuses == {0, 1}
+        assert status == 0 or (complaints.count("\n") == 1 and "our fault" not in complaints)
+    assert statuses == {0, 2}
 
 
 @pytest.mark.full

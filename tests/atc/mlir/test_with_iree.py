@@ -48,7 +48,7 @@ def run(summary, inputs, scope="model", supplied=None):
         config=config,
     )
     results = loaded[-1][summary["function"]](*inputs)
-    return [np.array(r) for r in (results if isinstance(results, tuple) else [results])]
+    return [np.asarray(r).copy() for r in (results if isinstance(results, tuple) else [results])]
 
 
 @both_places
