@@ -23,9 +23,24 @@ void for_each_row(const Tensor& x, const Tensor& y, int64_t width, F normalize) 
   });
 }
 
+// log(1 + x) for x >= 0, to float32's precision. libm's last bit differs between x86 and Arm.
+double log_of_one_plus(double x) {
+  int exponent = 0;
+  if (x > 0.5) {
+    std::frexp((1 + x) * M_SQRT1_2, &exponent);
+    x = std::ldexp(1 + x, -exponent) - 1;
+  }
+  const double s = x / (2 + x);  // The logarithm is 2 atanh(s), and |s| <= 0.2.
+  double series = 0;
+  for (const double term : {1.0 / 11, 1.0 / 9, 1.0 / 7, 1.0 / 5, 1.0 / 3, 1.0}) {
+    series = series * (s * s) + term;
+  }
+  return exponent * M_LN2 + 2 * s * series;
+}
+
 // The weights add up to the number of greatest values, whose weight is 1, plus the rest. Kept
 // apart, they give a small log-probability its precision.
-float log_of_total(float greatest, float rest) { return std::log1p(greatest - 1 + rest); }
+float log_of_total(float greatest, float rest) { return log_of_one_plus(greatest - 1 + rest); }
 
 void softmax_along(const float* x, float* y, int64_t width, bool logarithm) {
   VecF most = splat(-kInfinity), greatest{};
