@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -11,12 +10,10 @@ from .._dtypes import BYTES, FLOAT32, INT32
 from .._graph import Node, Value
 from .._steps import as_step
 from . import Lowered, Unsupported, lowers
-from .operands import image_kernel, known_rank, sizes_of
+from .operands import image_kernel
 
 if TYPE_CHECKING:
     from .._builder import Builder
-
-_MOST_EXACT_TERMS = 2**24 // 255**2  # In a float32 sum of products of codes.
 
 
 class Codes(NamedTuple):
@@ -114,27 +111,10 @@ def _matmul_integer(b: Builder, node: Node) -> Lowered:
     return b.op("MatMul", x, w)
 
 
-def is_depthwise(w: Value, node: Node) -> bool:
-    """Then it is no product for Cube, and float32 sums its few terms exactly."""
-    _, channels, *kernel = sizes_of(w)
-    is_small = math.prod(kernel) <= _MOST_EXACT_TERMS
-    return channels == 1 and node.attributes.get("group", 1) > 1 and is_small
-
-
 def integer_convolution(b: Builder, node: Node, inputs: list[Any]) -> Value:
     """In the place of `node`. The inputs are x, w, their zero points, and a scale and bias."""
     dtype = FLOAT32 if len(inputs) > 4 else INT32
-    if not is_depthwise(inputs[1], node):
-        shape = node.output.shape
-        return image_kernel(b, "QuantConvolution", inputs, dtype, shape, **node.attributes)
-    x, w, x_zero, w_zero, *factors = (value and b.cast(value, FLOAT32) for value in inputs)
-    ones = [1] * (known_rank(w) - 2)
-    x = b.op("Sub", x, b.op("Reshape", x_zero, [])) if x_zero else x
-    w = b.op("Sub", w, b.op("Reshape", w_zero, [-1, 1, *ones])) if w_zero else w
-    y = b.op("Conv", x, w, **node.attributes)
-    for op, factor in zip(("Mul", "Add"), factors):
-        y = b.op(op, y, b.op("Reshape", factor, [-1, *ones])) if factor else y
-    return b.cast(y, dtype)
+    return image_kernel(b, "QuantConvolution", inputs, dtype, node.output.shape, **node.attributes)
 
 
 @lowers("ConvInteger")

@@ -128,6 +128,8 @@ def _concat(b: Builder, node: Node) -> Value:
 def _split(b: Builder, node: Node) -> Value:
     x, split = node.padded_inputs(2)
     axis = _axis(node, known_rank(x))
+    # The standard ignores keepdims beside a split. torch's unbind gives both, and counts on it.
+    split = None if split and split.rank == 0 and split.scalar() == 1 else split
     size, drops = x.shape[axis], not split and not node.attributes.get("keepdims", 1)
     if split and split.rank == 1 and split.is_static:
         count = split.size

@@ -7,7 +7,7 @@ from typing import Any
 
 from .._dtypes import FLOAT32
 from .._graph import Node, Value
-from .._lowering.quantized import Codes, integer_convolution, is_depthwise, zero_or_none
+from .._lowering.quantized import Codes, integer_convolution, zero_or_none
 from .._steps import as_step
 from .epilogue import QUANT_PRODUCTS, QUANT_SCALE
 from .rewrite import Rewriter, made_by
@@ -39,8 +39,6 @@ def integer_product(r: Rewriter, node: Node) -> Value | None:
     scale = r.op("Mul", r.op("Reshape", x.scale, []), r.op("Reshape", w.scale, [-1]))
     zeros = [x.zero_point and r.op("Reshape", x.zero_point, []), zero_or_none(w.zero_point)]
     if node.op == "Conv":
-        if is_depthwise(w.values, node):
-            return None
         return integer_convolution(r, node, [x.values, w.values, *zeros, scale, node.input(2)])
     if len(shape) != 2:
         return None

@@ -18,6 +18,13 @@ void Value::set_shape(const Shape& shape) {
   shaped = true;
 }
 
+void Value::make_at(void* data) {
+  if (data == nullptr && !borrows) return;
+  planned = borrows = data != nullptr;
+  tensor.storage = static_cast<char*>(data);
+  if (shaped) set_shape(tensor.shape);
+}
+
 Graph::Graph(const Document& description, const Document& plan, Weights& weights,
              const Buffer& arena)
     : weights_(weights), gear_(description["gear"].integers()) {

@@ -11,12 +11,14 @@ namespace cann::model {
 struct Value {
   // A planned value must have its declared shape. Any other gets memory of its own.
   void set_shape(const Shape& shape);
+  // For a static result of the graph: it is made in the caller's memory, or with null in its own.
+  void make_at(void* data);
 
   std::string name;
   Tensor tensor;
   int64_t weight = -1;
   bool is_static = false;  // Its shape is known at load.
-  bool planned = false, defined = false, shaped = false;
+  bool planned = false, borrows = false, defined = false, shaped = false;
   Buffer own_memory;
 };
 

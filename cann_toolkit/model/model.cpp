@@ -74,6 +74,33 @@ Shape shape_of_input(const Port& port, const Value& value, const Shape* given) {
   return *given;
 }
 
+// Spares a copy of each large result whose buffer fits it and overlaps no other.
+void lend_outputs(Graph& graph, FunctionRef<Argument(size_t)> output) {
+  constexpr size_t kWorthLending = 4096;
+  const auto &inputs = graph.inputs(), &outputs = graph.outputs();
+  const auto bytes_of = [](const Value* value) {
+    return static_cast<size_t>(value->tensor.numel() * value->tensor.element_size());
+  };
+  for (Value* value : outputs) value->make_at(nullptr);
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    Value* value = outputs[i];
+    if (!value->is_static || value->planned || value->weight >= 0) continue;
+    const Argument buffer = output(i);
+    const size_t bytes = bytes_of(value), start = reinterpret_cast<uintptr_t>(buffer.data);
+    const auto overlaps = [&](const void* data, size_t size) {
+      const auto other = reinterpret_cast<uintptr_t>(data);
+      return other >= start ? other - start < bytes : start - other < size;
+    };
+    bool fits = bytes >= kWorthLending && start != 0 && start % 16 == 0 && buffer.bytes >= bytes &&
+                runtime::fault_of_range(buffer.data, bytes) == nullptr;
+    for (size_t j = 0; fits && j < inputs.size(); ++j)
+      fits = !overlaps(inputs[j]->tensor.storage, bytes_of(inputs[j]));
+    for (size_t j = 0; fits && j < outputs.size(); ++j)
+      fits = j == i || !overlaps(output(j).data, output(j).bytes);
+    if (fits) value->make_at(buffer.data);
+  }
+}
+
 }  // namespace
 
 size_t arena_bytes(const OmFile& file) {
@@ -131,6 +158,7 @@ void Model::describe() {
 }
 
 void Model::execute(size_t gear, FunctionRef<Argument(size_t)> input,
+                    FunctionRef<Argument(size_t)> output,
                     FunctionRef<void(size_t, const Tensor&)> take_output) {
   std::lock_guard lock(turn_);
   const MemoryBudget::Scope charged(budget_);
@@ -146,6 +174,7 @@ void Model::execute(size_t gear, FunctionRef<Argument(size_t)> input,
     require_usable(argument.data, bytes, "input", port);
     graph.bind_input(i, shape, argument.data);
   }
+  lend_outputs(graph, output);
   graph.execute();
   for (size_t i = 0; i < graph.outputs().size(); ++i) {
     require(graph.outputs()[i]->shaped, kInvalid, "output ", i, " was not made");

@@ -46,7 +46,9 @@ class Model {
 
   const std::shared_ptr<Interface>& interface() const { return interface_; }
 
+  // `output` gives buffers in which results may be made; those reach take_output all the same.
   void execute(size_t gear, FunctionRef<Argument(size_t)> input,
+               FunctionRef<Argument(size_t)> output,
                FunctionRef<void(size_t, const Tensor&)> take_output);
 
  private:

@@ -187,3 +187,15 @@ def test_resize_between_convolutions(channels):
     proto = graph(nodes, feeds, w=(channels, channels, 1, 1), s=[1.0, 1.0, 2.0, 3.0])
     assert check(proto, feeds)["Transpose"] == 2
     check(proto, feeds, 5e-3, precision_mode="force_fp16")
+
+
+@pytest.mark.parametrize("shape", [(), (0, 3), (700,), (5, 1, 40, 7)])
+def test_non_zero(shape):
+    x = np.asarray(normal(*shape) > -0.3)
+    np.testing.assert_array_equal(run("y = NonZero(x)", {"x": x})[0], np.argwhere(x).T)
+
+
+def test_non_max_suppression():
+    feeds = {"boxes": normal(2, 300, 4), "scores": np.round(8 * normal(2, 5, 300))}
+    nodes = "y = NonMaxSuppression(boxes, scores, most, overlap, least)"
+    check_nodes(nodes, feeds, tolerance=0, most=[22], overlap=[0.3], least=[0.0])

@@ -49,7 +49,10 @@ def test_recurrent_activations_and_lengths():
 )
 def test_grid_sample(mode, rank, padding, aligned):
     torch = pytest.importorskip("torch")
-    feeds = {"x": normal(2, 83, *[5, 7, 4][:rank]), "g": 1.5 * normal(2, *[9, 11, 2][:rank], rank)}
+    feeds = {
+        "x": normal(2, 83 if aligned else 3, *[5, 7, 4][:rank]),
+        "g": 1.5 * normal(2, *[9, 11, 2][:rank], rank),
+    }
     settings = f'mode = "{mode}", padding_mode = "{padding}", align_corners = {aligned}'
     name = mode if mode == "nearest" else f"bi{mode}"
     expected = torch.nn.functional.grid_sample(

@@ -20,6 +20,8 @@ def test_conv_integer_is_exact(seed):
         random.choice([1, 3, 20, 64, 300][: 6 - rank]),
         groups * random.choice([1, 5, 70]),
     )
+    if seed % 5 == 0:
+        groups, channels, filters = 37, 1, 37
     kernel, strides, dilations, pads = (random.integers(1, n, rank).tolist() for n in (4, 3, 3, 3))
     pads = [pad - 1 for pad in pads]
     left, right = random.choice(["u1", "i1"], 2)
@@ -50,7 +52,7 @@ def test_qlinear_conv(groups):
         tolerance=0,
         **{**weights, "s": 0.25, "u": 0.5, "p": np.uint8(101), "q": np.zeros(24, "i1")},
     )
-    assert groups > 1 or counts == {"Transpose": 2, "QuantConvolution": 1}
+    assert counts == {"Transpose": 2, "QuantConvolution": 1}
 
 
 def test_a_spelled_out_model_runs_on_codes():

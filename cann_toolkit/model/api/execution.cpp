@@ -46,7 +46,7 @@ void deliver(const Tensor& tensor, const Port& port, Object<aclDataBuffer>& buff
   require(buffer.size >= bytes, kBadParameter, "output ", port.name, " has a buffer of ",
           buffer.size, " bytes, but needs ", bytes);
   require_usable(buffer.data, bytes, "output", port);
-  std::memmove(buffer.data, tensor.data(), bytes);
+  if (buffer.data != tensor.data()) std::memmove(buffer.data, tensor.data(), bytes);
 }
 
 }  // namespace
@@ -96,12 +96,16 @@ aclError aclmdlExecute(uint32_t modelId, const aclmdlDataset* input, aclmdlDatas
       }
       return Argument{buffer.data, buffer.size, description ? &description->shape : nullptr};
     };
+    const auto find_output = [&](size_t i) {
+      const auto& buffer = live(outputs[i].buffer, "an output's buffer");
+      return Argument{buffer.data, buffer.size, nullptr};
+    };
     const auto take_output = [&](size_t i, const Tensor& tensor) {
       deliver(tensor, face.outputs[i], live(outputs[i].buffer, "an output's buffer"));
       results.describe(i, {tensor.dtype, face.outputs[i].format, tensor.shape});
     };
     model->execute(sources.gear ? find_gear(face, *sources.gear) : face.largest_gear, read_input,
-                   take_output);
+                   find_output, take_output);
   });
 }
 

@@ -85,12 +85,6 @@ int8_t IntegerProduct::signed_zero_point(const Tensor& point, int64_t index, acl
   return static_cast<int8_t>(dtype == ACL_UINT8 ? byte ^ 0x80 : byte);
 }
 
-// sum((a - p) * (b - q)) = sum(a * b) - p * sum(b - q) - q * sum(a), which wraps round harmlessly.
-struct IntegerProduct::Corrections {
-  const uint32_t *excess, *points;  // p * sum(b - q), and q.
-  const uint32_t* row_totals;       // Null if every q is 0.
-};
-
 void IntegerProduct::multiply(const cube::Operand& left, const cube::Operand& right,
                               const IntegerWeights* weights, cube::Sizes sizes, int64_t first_row,
                               int64_t first_column) const {
@@ -102,8 +96,7 @@ void IntegerProduct::multiply(const cube::Operand& left, const cube::Operand& ri
   const bool one_point = b_point_.numel() == 1;
   bool symmetric = true;
   for (int64_t j = 0; j < columns; ++j) {
-    points[j] =
-        j > 0 && one_point ? points[0] : signed_zero_point(b_point_, first_column + j, b_.dtype);
+    points[j] = j > 0 && one_point ? points[0] : right_zero_point(first_column + j);
     excess[j] = p * (totals[j] - count * points[j]);
     symmetric &= points[j] == 0;
   }
@@ -122,8 +115,7 @@ void IntegerProduct::finish(const cube::Result& result, const Corrections& corre
   const float *const scales = scale_.data() + first_column + first, *const biases = bias_.data() +
                                                                                     first_column +
                                                                                     first;
-  const uint32_t *const excess = corrections.excess + first, *const points =
-                                                                 corrections.points + first;
+  const uint32_t *const excess = corrections.excess, *const points = corrections.points;
   const int64_t size = out_.element_size();
   char* to =
       out_.data() + ((first_row + result.rows.start) * columns_ + first_column + first) * size;
@@ -132,8 +124,9 @@ void IntegerProduct::finish(const cube::Result& result, const Corrections& corre
     const uint32_t total =
         corrections.row_totals ? corrections.row_totals[result.rows.start + i] : 0;
     const auto exact = [=](int64_t j) CANN_INLINE_LAMBDA {
-      VecU sum = load_raw<VecU>(sums + j) - load_raw<VecU>(excess + j);
-      if (total != 0) sum -= load_raw<VecU>(points + j) * total;
+      VecU sum = load_raw<VecU>(sums + j);
+      if (excess) sum -= load_raw<VecU>(excess + first + j);
+      if (total != 0) sum -= load_raw<VecU>(points + first + j) * total;
       return (VecI)sum;
     };
     if (epilogue_) {

@@ -43,8 +43,19 @@ class IntegerProduct {
                 const IntegerWeights* weights, cube::Sizes sizes, int64_t first_row,
                 int64_t first_column) const;
 
+  // The same from int32 sums that already allow for the zero points.
+  void deliver(const cube::Result& result) const { finish(result, {}, 0, 0); }
+  int8_t right_zero_point(int64_t column) const {
+    return signed_zero_point(b_point_, column, b_.dtype);
+  }
+
  private:
-  struct Corrections;
+  // sum((a - p) * (b - q)) = sum(a * b) - p * sum(b - q) - q * sum(a), which wraps round
+  // harmlessly.
+  struct Corrections {
+    const uint32_t *excess, *points;  // p * sum(b - q), and q. Null for no correction.
+    const uint32_t* row_totals;       // Null if every q is 0.
+  };
 
   static int8_t signed_zero_point(const Tensor& point, int64_t index, aclDataType dtype);
   void finish(const cube::Result& result, const Corrections& corrections, int64_t first_row,

@@ -69,6 +69,13 @@ class PaddedImage {
   int64_t bytes_;
 };
 
+// Where an output pixel's first tap lies in a group of a PaddedImage.
+CANN_INLINE int64_t corner_of(const Window& window, const Shape& strides, int64_t index) {
+  const Window::Pixel out = window.pixel(index);
+  return out.image * strides[1] + out.z * window.depth.stride * strides[2] +
+         out.y * window.height.stride * strides[3] + out.x * window.width.stride * strides[4];
+}
+
 // Each output pixel's inputs, which are some runs of bytes in a PaddedImage.
 class BytePatches final : public cube::Operand {
  public:
@@ -85,10 +92,7 @@ class BytePatches final : public cube::Operand {
   const void* line(int64_t index, int64_t start, int64_t count, void* tile) const override {
     if (one_to_one_) return data_ + index * strides_[4] + start;
     const WindowAxis &depth = window_.depth, &height = window_.height, &width = window_.width;
-    const Window::Pixel out = window_.pixel(index);
-    const uint8_t* const corner =
-        data_ + out.image * strides_[1] + out.z * depth.stride * strides_[2] +
-        out.y * height.stride * strides_[3] + out.x * width.stride * strides_[4];
+    const uint8_t* const corner = data_ + corner_of(window_, strides_, index);
     const int64_t together = width.dilation == 1 ? width.kernel : 1, run = together * strides_[4];
     int64_t at = -start;
     for (int64_t z = 0; z < depth.kernel; ++z) {
@@ -130,6 +134,84 @@ SignedOperand signed_filters(const Tensor& w, int64_t group, int64_t groups) {
   return SignedOperand(Lines{Matrix(by_tap.split(0, groups).selected(0, group), 1), true});
 }
 
+// One filter for each channel is no product worth packing. The Vector unit takes it, in float32.
+class Depthwise {
+ public:
+  static constexpr int64_t kMostTaps = (1 << 24) / (255 * 255);  // Their sum is then exact.
+
+  Depthwise(const PaddedImage& image, const Tensor& w, const IntegerProduct& product)
+      : window_(image.window()),
+        strides_(image.strides()),
+        channels_(w.shape[0]),
+        stride_(round_up(channels_, kLanes)),
+        weights_((window_.taps() + 1) * stride_) {
+    const int64_t taps = window_.taps();
+    const WindowAxis &height = window_.height, &width = window_.width;
+    for (int64_t tap = 0; tap < taps; ++tap) {
+      const int64_t row = tap / width.kernel;
+      offsets_.push_back(row / height.kernel * window_.depth.dilation * strides_[2] +
+                         row % height.kernel * height.dilation * strides_[3] +
+                         tap % width.kernel * width.dilation * strides_[4]);
+      for (int64_t c = 0; c < channels_; ++c) {
+        const auto code =
+            static_cast<int8_t>(data_of<uint8_t>(w)[c * taps + tap] ^ (w.dtype == ACL_UINT8) << 7);
+        weights_[taps * stride_ + c] += weights_[tap * stride_ + c] =
+            code - product.right_zero_point(c);
+      }
+    }
+  }
+
+  void run(const uint8_t* image, const IntegerProduct& product, int64_t begin, int64_t end) const {
+    const Scratch<cube::Word> sums(kPixels * stride_);
+    const int64_t taps = offsets_.size();
+    const float point = product.left_zero_point();
+    for (int64_t first = begin; first < end; first += kPixels) {
+      const int64_t count = std::min(kPixels, end - first);
+      const int8_t* corners[kPixels];
+      for (int64_t i = 0; i < kPixels; ++i) {
+        corners[i] = reinterpret_cast<const int8_t*>(image) +
+                     corner_of(window_, strides_, first + std::min(i, count - 1));
+      }
+      for (int64_t c = 0; c < channels_; c += kLanes) {
+        VecF totals[kPixels];
+        const VecF start = load(&weights_[taps * stride_ + c]) * -point;
+#pragma GCC unroll 8
+        for (int i = 0; i < kPixels; ++i) totals[i] = start;
+        for (int64_t tap = 0; tap < taps; ++tap) {
+          const VecF weight = load(&weights_[tap * stride_ + c]);
+#pragma GCC unroll 8
+          for (int i = 0; i < kPixels; ++i)
+            totals[i] = fma(load(corners[i] + offsets_[tap] + c), weight, totals[i]);
+        }
+#pragma GCC unroll 8
+        for (int i = 0; i < kPixels; ++i) store_raw(&sums[i * stride_ + c], to_int(totals[i]));
+      }
+      product.deliver({{first, count}, {0, channels_}, sums.get(), stride_});
+    }
+  }
+
+ private:
+  static constexpr int64_t kPixels = 8;  // They share each load of a weight.
+
+  Window window_;
+  Shape strides_;
+  int64_t channels_, stride_;
+  std::vector<int64_t> offsets_;  // Of each tap from the first.
+  std::vector<float> weights_;    // Less their zero points: a row for each tap, and their totals.
+};
+
+void prepare_depthwise(Node& node, const PaddedImage& image, IntegerProduct product) {
+  node.run([=, depthwise = Depthwise(image, node.input(1), product),
+            cost = node.input(1).numel()]() mutable {
+    product.refresh();
+    const Scratch<uint8_t> padded(image.bytes());
+    image.fill(product.left_zero_point(), padded.get());
+    parallel_rows(image.window().pixels(), cost, [&](int64_t begin, int64_t end) {
+      depthwise.run(padded.get(), product, begin, end);
+    });
+  });
+}
+
 }  // namespace
 
 void prepare_quant_convolution(const NodeArgs& args) {
@@ -144,6 +226,9 @@ void prepare_quant_convolution(const NodeArgs& args) {
   w.require_that(groups > 0 && filters % groups == 0 && w.shape[1] * groups == x.shape[-1],
                  kInvalid, "it does not fit ", x.shape, " in ", groups, " groups");
   IntegerProduct product(node, window.output_shape + Shape{filters}, filters);
+  const bool has_weights = node.is_constant(1) && (!node.optional_input(3) || node.is_constant(3));
+  if (has_weights && w.shape[1] == 1 && groups == filters && window.taps() <= Depthwise::kMostTaps)
+    return prepare_depthwise(node, PaddedImage(window, x, 1), product);
   const cube::Sizes sizes{window.pixels(), filters / groups, w.shape.from(1).numel()};
   const auto pack = [&] {
     auto all = std::make_shared<Packed>();

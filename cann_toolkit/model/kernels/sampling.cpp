@@ -12,15 +12,7 @@ namespace {
 
 using model::data_of;
 
-// Each tap of `outer` with each of `inner`, which are positions within a dimension of `size`.
-CANN_INLINE int64_t combine(const Tap* outer, int64_t outer_count, const Tap* inner,
-                            int64_t inner_count, int64_t size, Tap* to) {
-  for (int64_t i = 0; i < outer_count; ++i) {
-    for (int64_t j = 0; j < inner_count; ++j)
-      *to++ = {outer[i].source * size + inner[j].source, outer[i].weight * inner[j].weight};
-  }
-  return outer_count * inner_count;
-}
+constexpr int32_t kFar = 1 << 30;  // Positions are int32.
 
 class GridSampler {
  public:
@@ -33,27 +25,33 @@ class GridSampler {
   template <class T>
   void sample(const Tensor& x, const Tensor& grid, const Tensor& y, int64_t begin,
               int64_t end) const {
-    constexpr int64_t kPixels = 64;
     const int64_t rank = x.rank() - 2, channels = x.shape[-1],
                   per_image = grid.shape.from(1).before(-1).numel();
     const bool direct = y.dtype == ACL_FLOAT;
-    const Scratch<float> tile(direct ? 0 : kPixels * channels);
+    const Scratch<float> tile(direct ? 0 : kLanes * channels);
     for (int64_t first = begin, count; first < end; first += count) {
-      count = std::min({kPixels, end - first, per_image - first % per_image});
-      float widened[kPixels * 3];
+      count = std::min<int64_t>({kLanes, end - first, per_image - first % per_image});
+      float widened[kLanes * 3];
       const float* points = read_floats(grid, first * rank, count * rank, widened);
-      const T* image = data_of<T>(x) + first / per_image * x.strides[0];
-      float* out = direct ? data_of<float>(y) + first * channels : tile.get();
-      for (int64_t i = 0; i < count; ++i, points += rank) {
-        Tap taps[2][64], along[4];
-        int64_t total = taps_along(points[rank - 1], x.shape[1], taps[0]);
-        for (int dim = 1; dim < rank; ++dim) {
-          const int64_t size = x.shape[1 + dim],
-                        more = taps_along(points[rank - 1 - dim], size, along);
-          total = combine(taps[(dim - 1) % 2], total, along, more, size, taps[dim % 2]);
+      Taps taps[64], along[4];
+      int total = 1;
+      taps[0] = {VecI{}, splat(1.0f)};
+      for (int dim = 0; dim < rank; ++dim) {
+        VecF point{};
+        for (int i = 0; i < count; ++i) point[i] = points[i * rank + rank - 1 - dim];
+        const int32_t size = x.shape[1 + dim], more = taps_along(point, size, along);
+        for (int i = total * more; i-- > 0;) {
+          const Taps outer = taps[i >> more / 2], inner = along[i & (more - 1)];
+          taps[i] = {
+              (outer.source | inner.source) < 0 ? splat(-1) : outer.source * size + inner.source,
+              outer.weight * inner.weight};
         }
-        blend(image, channels, taps[(rank - 1) % 2], total, channels, out + i * channels);
+        total *= more;
       }
+      float* out = direct ? data_of<float>(y) + first * channels : tile.get();
+      (channels <= 4 ? sum_across_pixels<T>
+                     : sum_across_channels<T>)(data_of<T>(x) + first / per_image * x.strides[0],
+                                               channels, taps, total, count, out);
       if (!direct) write_floats(out, y, first * channels, count * channels);
     }
   }
@@ -62,33 +60,79 @@ class GridSampler {
   enum { kLinear, kNearest, kCubic };
   enum { kZeros, kBorder, kReflection };
 
-  // Negative for a zero.
-  int64_t source_outside(int64_t position, int64_t size) const {
-    if (padding_ == kZeros) return -1;
-    if (padding_ == kBorder || size == 1) return position < 0 ? 0 : size - 1;
-    const int64_t period = 2 * (size - aligned_), folded = (position % period + period) % period;
-    return folded < size ? folded : period - folded - !aligned_;
+  // One tap of the pixel in each lane. A negative source stands for a zero.
+  struct Taps {
+    VecI source;
+    VecF weight;
+  };
+
+  template <class T>
+  static void sum_across_channels(const T* image, int64_t channels, const Taps* taps, int total,
+                                  int pixels, float* out) {
+    for (int i = 0; i < pixels; ++i) {
+      Tap own[64];
+      int count = 0;
+      for (int t = 0; t < total; count += taps[t++].source[i] >= 0)
+        own[count] = {taps[t].source[i], taps[t].weight[i]};
+      blend(image, channels, own, count, channels, out + i * channels);
+    }
   }
 
-  CANN_INLINE int64_t taps_along(float point, int64_t size, Tap* taps) const {
-    const float exact = in_pixels_ ? point
-                        : aligned_ ? (point + 1) / 2 * (size - 1)
-                                   : ((point + 1) * size - 1) / 2;
+  template <class T>
+  static void sum_across_pixels(const T* image, int64_t channels, const Taps* taps, int total,
+                                int pixels, float* out) {
+    T gathered[4][4][kLanes];
+    VecF sums[4] = {};
+    // Several taps are gathered before any is read, which would wait for its elements' stores.
+    for (int first = 0; first < total; first += 4) {
+      const int count = std::min(total - first, 4);
+      for (int t = 0; t < count; ++t) {
+        const VecI at = max(taps[first + t].source, VecI{}) * static_cast<int32_t>(channels);
+        for (int c = 0; c < channels; ++c) {
+#pragma GCC unroll 16
+          for (int i = 0; i < kLanes; ++i) gathered[t][c][i] = image[at[i] + c];
+        }
+      }
+      for (int t = 0; t < count; ++t) {
+        const Taps& tap = taps[first + t];
+        for (int c = 0; c < channels; ++c)
+          sums[c] = tap.source < 0 ? sums[c] : fma(load(gathered[t][c]), tap.weight, sums[c]);
+      }
+    }
+    for (int c = 0; c < channels; ++c) {
+      for (int i = 0; i < pixels; ++i) out[i * channels + c] = sums[c][i];
+    }
+  }
+
+  CANN_INLINE VecI source_of(VecI position, int32_t size) const {
+    const VecI outside = (position < 0) | (position >= size);
+    if (padding_ == kZeros) return outside ? splat(-1) : position;
+    if (padding_ == kBorder || size == 1) return min(max(position, VecI{}), splat(size - 1));
+    if (!any(outside)) return position;
+    const uint32_t period = 2u * (size - aligned_), between = !aligned_;
+    const VecU folded = (VecU)(position < 0 ? -position - !aligned_ : position) % period;
+    return (VecI)(folded < static_cast<uint32_t>(size) ? folded : period - folded - between);
+  }
+
+  // Returns how many there are: 1, 2 or 4.
+  CANN_INLINE int taps_along(VecF point, int32_t size, Taps* taps) const {
+    const float length = size;
+    const VecF exact = in_pixels_ ? point
+                       : aligned_ ? (point + 1) / 2 * (length - 1)
+                                  : ((point + 1) * length - 1) / 2;
     // NaN counts as far below the image.
-    const float at = exact > -0x1p30f ? std::min(exact, 0x1p30f) : -0x1p30f;
-    const float whole = mode_ == kNearest ? std::nearbyint(at) : std::floor(at), t = at - whole;
-    int64_t count = 0;
-    const auto add = [&](int step, float weight) CANN_INLINE_LAMBDA {
-      int64_t source = static_cast<int64_t>(whole) + step;
-      if (source < 0 || source >= size) source = source_outside(source, size);
-      if (source >= 0) taps[count++] = {source, weight};
-    };
-    if (mode_ == kLinear) {
-      add(0, 1 - t), add(1, t);
-    } else if (mode_ == kNearest) {
-      add(0, 1);
-    } else {
-      for (int step = -1; step <= 2; ++step) add(step, cubic_weight(std::fabs(step - t), -0.75f));
+    const VecF at = min(max(exact, splat(-1.0f * kFar)), splat(1.0f * kFar)), nearest = rint(at);
+    const VecF whole = mode_ == kNearest ? nearest
+                       : nearest > at    ? nearest - 1
+                                         : nearest,
+               t = at - whole;
+    const int count = mode_ == kNearest ? 1 : mode_ == kLinear ? 2 : 4;
+    for (int i = 0, step = -(mode_ == kCubic); i < count; ++i, ++step) {
+      const VecF weight = mode_ == kCubic ? cubic_weight(abs(t - splat(1.0f * step)), splat(-0.75f))
+                          : mode_ == kNearest ? splat(1.0f)
+                          : step == 0         ? 1 - t
+                                              : t;
+      taps[i] = {source_of(to_int(whole) + step, size), weight};
     }
     return count;
   }
@@ -127,8 +171,11 @@ class RegionSampler {
     int64_t at = region * y_.strides[0];
     for (int64_t i = 0; i < y_.shape[1]; ++i) {
       for (int64_t j = 0; j < y_.shape[2]; ++j, at += channels) {
-        const int64_t count = combine(rows.taps(i), rows.counts[i], columns.taps(j),
-                                      columns.counts[j], x_.shape[2], taps.get());
+        int64_t count = 0;
+        for (const Tap* row = rows.taps(i); row != rows.taps(i) + rows.counts[i]; ++row) {
+          for (const Tap* tap = columns.taps(j); tap != columns.taps(j) + columns.counts[j]; ++tap)
+            taps[count++] = {row->source * x_.shape[2] + tap->source, row->weight * tap->weight};
+        }
         float* out = direct ? data_of<float>(y_) + at : tile.get();
         takes_greatest_ ? greatest(pixels, taps.get(), count, out)
                         : blend(pixels, channels, taps.get(), count, channels, out);
@@ -202,7 +249,8 @@ class RegionSampler {
 void require_image(const Tensor& x, int least_rank, int most_rank) {
   x.require_dtype(kFloatTypes);
   x.require_rank(least_rank, most_rank);
-  x.require_that(x.shape.from(1).numel() > 0, kInvalid, "its images must not be empty");
+  x.require_that(x.shape.from(1).numel() > 0 && x.shape.from(1).numel() <= kFar, kInvalid,
+                 "an image must have from 1 to ", kFar, " elements");
 }
 
 }  // namespace
@@ -216,7 +264,7 @@ void prepare_grid_sampling(const NodeArgs& args) {
   grid.require_shape(grid.shape.with(0, x.shape[0]).with(-1, x.rank() - 2));
   const Tensor& y = float_output(node, grid.shape.with(-1, x.shape[-1]));
   node.run([&x, &grid, &y, sampler = GridSampler(node)] {
-    parallel_rows(y.shape.before(-1).numel(), 64 + x.shape[-1], [&](int64_t begin, int64_t end) {
+    parallel_rows(y.shape.before(-1).numel(), 16 + x.shape[-1], [&](int64_t begin, int64_t end) {
       with_float_type(x.dtype,
                       [&](auto type) { sampler.sample<decltype(type)>(x, grid, y, begin, end); });
     });

@@ -20,9 +20,9 @@ struct Candidate {
   int64_t key;
 };
 
-// Leaves the best k, in order, at the start of `kept`, which has room for room_for(k).
 int64_t room_for(int64_t k) { return 2 * k + 4 * kLanes; }
 
+// Leaves the best k, in order, at the start of `kept`, which has room for room_for(k).
 void choose(const float* x, int64_t length, int64_t k, int32_t flip, Candidate* kept) {
   // At least k elements reach the k-th best of the greatest ranks of some disjoint sets.
   int32_t least = INT32_MIN;
@@ -55,20 +55,46 @@ void choose(const float* x, int64_t length, int64_t k, int32_t flip, Candidate* 
   std::sort(kept, kept + k - 1);
 }
 
+// A pass for each of the best, with no branch to mispredict. `ranks` has room for whole vectors.
+void choose_one_by_one(const float* x, int64_t length, int64_t k, int32_t flip, int32_t* ranks,
+                       Candidate* kept) {
+  const VecI taken = splat(INT32_MIN);
+  for_each_vector(length, [=](int64_t j, auto lanes) {
+    const VecI rank = max(rank_by_value(load(x + j, lanes)) ^ flip, taken + 1);
+    store_raw(ranks + j, where_covered(lanes, rank, taken));
+  });
+  for (int32_t i = 0, chosen = -1; i < k; ++i) {
+    VecI best = taken, at{}, positions = lane_index();
+    for (int64_t j = 0; j < length; j += kLanes, positions += kLanes) {
+      const VecI rank = positions == chosen ? taken : load_raw<VecI>(ranks + j);
+      store_raw(ranks + j, rank);
+      at = rank > best ? positions : at;
+      best = max(best, rank);
+    }
+    chosen = -max_of_lanes(best == max_of_lanes(best) ? -at : taken);
+    kept[i].key = ~static_cast<uint32_t>(chosen);
+  }
+}
+
 }  // namespace
 
 void top_k_of_floats(const TopKArgs& args) {
   const model::AxisSplit split = args.split;
   const int64_t k = args.k, inner = split.inner;
   if (k == 0) return;
+  // Sorting costs each of the k about as much as a pass over this many elements.
+  const bool is_short = split.length <= 64 * kLanes;
+  const int32_t flip = args.greatest ? 0 : -1;
   parallel_rows(split.lines(), split.length + 64 * k, [&](int64_t begin, int64_t end) {
     const Scratch<float> line(split.length);
+    const Scratch<int32_t> ranks(is_short ? split.length + kLanes : 0);
     const Scratch<Candidate> kept(room_for(k));
     for (int64_t i = begin; i < end; ++i) {
       const int64_t from = split.start(i, split.length), to = split.start(i, k);
       if (inner > 1) model::read_elements(args.x, from, inner, split.length, line.get());
-      choose(inner > 1 ? line.get() : read_floats(args.x, from, split.length, line.get()),
-             split.length, k, args.greatest ? 0 : -1, kept.get());
+      const float* x = inner > 1 ? line.get() : read_floats(args.x, from, split.length, line.get());
+      is_short ? choose_one_by_one(x, split.length, k, flip, ranks.get(), kept.get())
+               : choose(x, split.length, k, flip, kept.get());
       model::with_same_size_type(args.x, [&](auto type) {
         using T = decltype(type);
         for (int64_t j = 0; j < k; ++j) {

@@ -41,15 +41,15 @@ int64_t integer_power(int64_t base, int64_t exponent) {
 }  // namespace
 
 // `formula` is of the wide elements a and b.
-#define BINARY(name, out_dtype, formula)                                             \
-  MODEL_OPERATOR(name) {                                                             \
-    const aclDataType dtype = node.input(0).dtype;                                   \
-    node.input(1).require_dtype({dtype});                                            \
-    with_wide_type(dtype, [&](auto wide) {                                           \
-      using T = decltype(wide);                                                      \
-      map_elements<T>(node, 2, out_dtype, [](T a, T b, T) -> T { return formula; }); \
-    });                                                                              \
-  }                                                                                  \
+#define BINARY(name, out_dtype, formula)                                        \
+  MODEL_OPERATOR(name) {                                                        \
+    const aclDataType dtype = node.input(0).dtype;                              \
+    node.input(1).require_dtype({dtype});                                       \
+    with_wide_type(dtype, [&](auto wide) {                                      \
+      using T = decltype(wide);                                                 \
+      map_elements<T>(node, 2, out_dtype, [](T a, T b, T) { return formula; }); \
+    });                                                                         \
+  }                                                                             \
   static_assert(true)
 
 BINARY(Add, dtype, sum_of(a, b));

@@ -11,24 +11,38 @@
 namespace cann::model {
 namespace {
 
-struct Box {
-  Box(const float* numbers, bool centred) {
+using Four = float __attribute__((vector_size(16)));
+
+// Four boxes. Those that are not set are empty.
+struct Boxes {
+  // All four the same.
+  static Boxes of(const float* numbers, bool centred) {
+    Boxes boxes;
     for (int i = 0; i < 2; ++i) {
       const float a = numbers[i], b = numbers[2 + i];
-      low[i] = centred ? a - b / 2 : std::min(a, b);
-      high[i] = centred ? a + b / 2 : std::max(a, b);
+      boxes.low[i] += centred ? a - b / 2 : std::min(a, b);
+      boxes.high[i] += centred ? a + b / 2 : std::max(a, b);
     }
+    return boxes;
   }
 
-  float area() const { return (high[0] - low[0]) * (high[1] - low[1]); }
-  float overlap(const Box& other) const {
-    float shared = 1;
-    for (int i = 0; i < 2; ++i)
-      shared *= std::max(0.0f, std::min(high[i], other.high[i]) - std::max(low[i], other.low[i]));
-    return shared > 0 ? shared / (area() + other.area() - shared) : 0;
+  void set(int lane, const Boxes& other) {
+    for (int i = 0; i < 2; ++i) low[i][lane] = other.low[i][0], high[i][lane] = other.high[i][0];
   }
 
-  float low[2], high[2];
+  Four area() const { return (high[0] - low[0]) * (high[1] - low[1]); }
+  bool any_overlaps(const Boxes& other, float most) const {
+    Four shared = Four{} + 1;
+    for (int i = 0; i < 2; ++i) {
+      const Four side = (high[i] < other.high[i] ? high[i] : other.high[i]) -
+                        (low[i] > other.low[i] ? low[i] : other.low[i]);
+      shared *= side > 0 ? side : Four{};
+    }
+    const auto over = (shared > 0 ? shared / (area() + other.area() - shared) : Four{}) > most;
+    return over[0] | over[1] | over[2] | over[3];
+  }
+
+  Four low[2] = {}, high[2] = {};
 };
 
 struct Suppression {
@@ -40,15 +54,18 @@ struct Suppression {
       if (scores[i] > least_score) waiting.emplace_back(scores[i], -i);
     }
     std::make_heap(waiting.begin(), waiting.end());
-    std::vector<Box> kept;
+    std::vector<Boxes> kept;
     std::vector<int64_t> chosen;
-    for (; !waiting.empty() && kept.size() < most; waiting.pop_back()) {
+    for (; !waiting.empty() && chosen.size() < most; waiting.pop_back()) {
       std::pop_heap(waiting.begin(), waiting.end());
       const int64_t index = -waiting.back().second;
-      const Box box(&boxes[index * 4], centred);
-      if (std::none_of(kept.begin(), kept.end(),
-                       [&](const Box& other) { return box.overlap(other) > most_overlap; }))
-        kept.push_back(box), chosen.push_back(index);
+      const Boxes box = Boxes::of(&boxes[index * 4], centred);
+      if (std::any_of(kept.begin(), kept.end(),
+                      [&](const Boxes& others) { return box.any_overlaps(others, most_overlap); }))
+        continue;
+      if (chosen.size() % 4 == 0) kept.emplace_back();
+      kept.back().set(chosen.size() % 4, box);
+      chosen.push_back(index);
     }
     return chosen;
   }
@@ -94,14 +111,25 @@ const float* as_floats(const Tensor& tensor, std::vector<float>& room) {
 
 MODEL_OPERATOR(NonZero) {
   const Tensor& x = node.read(0);
-  const std::vector<double> values = all_elements<double>(x);
-  const int64_t count = values.size() - std::count(values.begin(), values.end(), 0.0);
-  node.run([=, &x, &y = node.output(0, {x.rank(), count}, ACL_INT64)] {
-    for (int64_t i = 0, found = 0; found < count; found += values[i++] != 0) {
-      for (int dim = 0; values[i] != 0 && dim < x.rank(); ++dim)
-        data_of<int64_t>(y)[dim * count + found] = i / x.strides[dim] % x.shape[dim];
+  const int64_t total = x.numel();
+  const Scratch<int64_t> found(total + 1);
+  int64_t count = 0;
+  for (int64_t first = 0; first < total; first += 256) {
+    double tile[256];
+    const int64_t part = std::min<int64_t>(256, total - first);
+    read_elements(x, first, 1, part, tile);
+    for (int64_t i = 0; i < part; ++i) found[count] = first + i, count += tile[i] != 0;
+  }
+  int64_t* to = data_of<int64_t>(node.output(0, {x.rank(), count}, ACL_INT64));
+  for (int dim = 0; dim < x.rank() && count > 0; ++dim, to += count) {
+    // Neighbours mostly share a position along an outer dimension, which spares the division.
+    const int64_t stride = x.strides[dim];
+    for (int64_t i = 0, position = 0; i < count; ++i) {
+      if (static_cast<uint64_t>(found[i] - position * stride) >= static_cast<uint64_t>(stride))
+        position = stride == 1 ? found[i] : found[i] / stride;
+      to[i] = position, found[i] -= position * stride;
     }
-  });
+  }
 }
 
 MODEL_OPERATOR(TopK) {

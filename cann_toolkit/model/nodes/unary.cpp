@@ -46,14 +46,14 @@ REAL(Sqrt, std::sqrt(x));
 REAL(Tan, std::tan(x));
 REAL(Tanh, std::tanh(x));
 
-#define UNARY(name, out_dtype, formula)                                            \
-  MODEL_OPERATOR(name) {                                                           \
-    const aclDataType dtype = node.input(0).dtype;                                 \
-    with_wide_type(dtype, [&](auto wide) {                                         \
-      using T = decltype(wide);                                                    \
-      map_elements<T>(node, 1, out_dtype, [](T x, T, T) -> T { return formula; }); \
-    });                                                                            \
-  }                                                                                \
+#define UNARY(name, out_dtype, formula)                                       \
+  MODEL_OPERATOR(name) {                                                      \
+    const aclDataType dtype = node.input(0).dtype;                            \
+    with_wide_type(dtype, [&](auto wide) {                                    \
+      using T = decltype(wide);                                               \
+      map_elements<T>(node, 1, out_dtype, [](T x, T, T) { return formula; }); \
+    });                                                                       \
+  }                                                                           \
   static_assert(true)
 
 UNARY(Abs, dtype, x > 0 ? x : difference_of(T{}, x));
@@ -72,7 +72,7 @@ MODEL_OPERATOR(Cast) {
   }
   with_wide_type(x.dtype, [&](auto wide) {
     using T = decltype(wide);
-    map_tiles<T>(node, 1, dtype, [](T*, const T*, const T*, int64_t) {});
+    map_tiles<T>(node, 1, dtype, false, nullptr);
   });
 }
 
