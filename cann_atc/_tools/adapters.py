@@ -110,12 +110,20 @@ def _adapt(model: onnx.ModelProto, crossing: Crossing) -> onnx.ModelProto:
         _lower(crossing)
     elif (op, target) in _RAISED:
         _RAISED[op, target](crossing)
-    else:
+    elif _interface(op, source) != _interface(op, target):  # The converter is slow to start.
         try:
             return onnx.version_converter.convert_version(model, target)
         except (RuntimeError, onnx.version_converter.ConvertError) as error:
             raise Obstacle(cause_of(error)) from error
     return crossing.model
+
+
+def _interface(op: str, opset: int) -> Any:
+    """All of a definition but its types, which most changes only add to."""
+    schema = schema_of(op, opset)
+    ports = [(each.name, each.option) for each in (*schema.inputs, *schema.outputs)]
+    attributes = {name: (a.required, a.default_value) for name, a in schema.attributes.items()}
+    return ports, attributes, schema.deprecated
 
 
 def _expand(model: onnx.ModelProto) -> onnx.ModelProto | None:

@@ -21,6 +21,7 @@ from . import report
 from .text import printable
 
 _FOUND_FAULTS, _FAILED = 1, 2
+_OBJECTS_BETWEEN_COLLECTIONS = 5_000_000  # A graph is many objects, and all live to the end.
 _REPORTS = {"inspect": report.inspection, "check": report.findings, "compare": report.comparison}
 _COMPILER_FLAGS = {
     "precision-mode": "as for atc, whose default is force_fp16",
@@ -38,9 +39,10 @@ class _Parser(argparse.ArgumentParser):
 def main(arguments: list[str] | None = None) -> int:
     if arguments is None:
         exit_cleanly_on_signals()
-        gc.set_threshold(100_000)  # A graph is many objects, and all live to the end.
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(errors="backslashreplace")
+    thresholds = gc.get_threshold()
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     try:
         return _run(_parser().parse_args(arguments))
     except BrokenPipeError:  # As after `| head`. Python would flush again as it exits.
@@ -51,6 +53,8 @@ def main(arguments: list[str] | None = None) -> int:
     except Exception as error:
         print(f"cann-onnx: {printable(_explained(error))}", file=sys.stderr)
         return _FAILED
+    finally:
+        gc.set_threshold(*thresholds)
 
 
 def _explained(error: Exception) -> str:
