@@ -5,6 +5,7 @@ from __future__ import annotations
 import importlib
 import os
 import sys
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from types import ModuleType
@@ -67,3 +68,13 @@ def against_platform(spec: BuildSpec, python: bool) -> BuildSpec:
 
 def _torch_npu_root() -> Path:
     return Path(torch_npu().__path__[0])
+
+
+def when_imported(module: str, callback: Callable[[], object]) -> None:
+    """Beside a real torch_npu nothing watches imports, so only an earlier one counts."""
+    if is_software():
+        from soft_npu import _import_hooks
+
+        _import_hooks.when_imported(module, callback)
+    elif module in sys.modules:
+        callback()

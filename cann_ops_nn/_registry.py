@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import functools
+import importlib
 import inspect
-from collections.abc import Callable
+import sys
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import torch
@@ -65,6 +68,17 @@ operators: dict[str, Operator] = {}
 vendors: dict[str, Vendor] = {}
 # The package that alone may register a contested operator. Set before its folders are imported.
 winners: dict[str, str] = {}
+
+
+def companions(stem: str) -> Iterator[tuple[Any, Callable[..., Any]]]:
+    """Each overload whose folder has `<stem>.py`, with that file's function of its name."""
+    for operator in list(operators.values()):
+        module = sys.modules.get(operator.module)
+        file = getattr(module, "__file__", None)
+        if module and file and Path(file).with_name(f"{stem}.py").exists():
+            found = importlib.import_module(f".{stem}", module.__package__)
+            for overload in operator.overloads if hasattr(found, operator.name) else ():
+                yield operator.overload(overload), getattr(found, operator.name)
 
 
 def calling_folder() -> str:

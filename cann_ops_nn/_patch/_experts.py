@@ -7,6 +7,7 @@ from typing import Any
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
+from torch._subclasses import FakeTensor
 
 from . import _classes, _probe
 
@@ -37,7 +38,8 @@ def make_forward(base: Any) -> _classes.Forward:
 
 def _forward(module: Any, x: Tensor, experts: Tensor, probs: Tensor) -> Tensor | None:
     gate_up, down = module.gate_up_proj, module.down_proj
-    is_sharded = getattr(module, "_is_expert_parallel", False) or not _classes.is_ordinary(gate_up)
+    is_whole = _classes.is_ordinary(gate_up) or isinstance(gate_up, FakeTensor)  # In torch.export.
+    is_sharded = getattr(module, "_is_expert_parallel", False) or not is_whole
     if is_sharded or not _classes.is_fusable(x, probs, gate_up, down):
         return None
     slots = experts.flatten().long()

@@ -6,11 +6,8 @@ the arguments by name, and yields each `Split` under which the ranks can work al
 
 from __future__ import annotations
 
-import importlib
-import sys
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 from torch import Tensor
 
@@ -52,20 +49,11 @@ def weighted_row_splits(x: Tensor, weight: Tensor | None) -> Iterator[tuple[int,
 
 
 def register_once_dtensor_is_imported() -> None:
-    if _platform.is_software():
-        from soft_npu._import_hooks import when_imported
-
-        when_imported(_DTENSOR, _register)
-    elif _DTENSOR in sys.modules:  # A real torch_npu imports it for its own rules.
-        _register()
+    _platform.when_imported(_DTENSOR, _register)  # A real torch_npu imports it for its own rules.
 
 
 def _register() -> None:
     from . import _handler
 
-    for operator in list(_registry.operators.values()):
-        file = getattr(sys.modules.get(operator.module), "__file__", None)
-        if file and Path(file).with_name("_sharding.py").exists():
-            rules = importlib.import_module("._sharding", sys.modules[operator.module].__package__)
-            for overload in operator.overloads if hasattr(rules, operator.name) else ():
-                _handler.register(operator.overload(overload), getattr(rules, operator.name))
+    for overload, rule in _registry.companions("_sharding"):
+        _handler.register(overload, rule)

@@ -2,7 +2,7 @@
 
 from typing import Any as _Any
 
-from .. import _discovery, _exports, _sharding
+from .. import _discovery, _exports, _onnx, _sharding
 
 
 def __getattr__(name: str) -> _Any:
@@ -11,3 +11,4 @@ def __getattr__(name: str) -> _Any:
 
 _discovery.discover()
 _sharding.register_once_dtensor_is_imported()
+_onnx.extend_exporters_once_imported()
