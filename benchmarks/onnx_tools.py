@@ -12,6 +12,7 @@ import gc
 import io
 import tempfile
 import time
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -53,7 +54,7 @@ def deep_model(count: int) -> onnx.ModelProto:
 
 def inspection_row(name: str) -> list[str]:
     path = _models.fetch(name)
-    contenders = {
+    contenders: dict[str, Callable[[], object]] = {
         "load": functools.partial(onnx.load, path),
         "inspect": functools.partial(cann_atc.inspect, path),
         "nodes": functools.partial(cann_atc.inspect, path, nodes=True),

@@ -210,7 +210,9 @@ def _refuse(c: Crossing) -> None:
 
 
 def _reshape(c: Crossing) -> None:
-    if c.get("allowzero") and c.constant(1, "shape, with allowzero,").all():
+    """A tensor that is not empty takes no shape with a 0 in it, so `allowzero` does not matter."""
+    shapes = (numpy_helper.to_array(each) for each in c.graph.initializer if each.name == "i1")
+    if all(shape.all() for shape in shapes):
         c.set(allowzero=None)
 
 

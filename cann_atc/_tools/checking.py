@@ -42,7 +42,8 @@ def check(
     set_input_shapes(opened, input_shape)
     found = list(_static_findings(opened, model))
     if trial and all(fault.severity != ERROR for _, fault in found):
-        found += _trial(opened, model)
+        failures = list(_trial(opened, model))
+        found = [each for each in found if failures or each[1].kind != "dtype"] + failures
     found.sort(key=lambda each: (ERROR, WARNING, NOTE).index(each[1].severity))
     failing = (ERROR, WARNING) if strict else (ERROR,)
     return {

@@ -108,7 +108,7 @@ class Trace:
             if results := [tensor for tensor in node.results() if tensor in suspects]:
                 first = next((tensor for tensor in results if tensor in wrong), first)
                 suspects.update(t for t in node.reads() if t in wrong or t not in self.errors)
-        return first and self._explain(first)
+        return None if first is None else self._explain(first)
 
     def _explain(self, tensor: Tensor) -> dict[str, Any]:
         found, fused = self.errors[tensor], self._fused_into(tensor)

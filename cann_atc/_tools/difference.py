@@ -46,7 +46,7 @@ def difference(found: np.ndarray, expected: np.ndarray) -> dict[str, Any]:
 
 def largest_finite(array: np.ndarray) -> float:
     """In magnitude, and apart from a mask's."""
-    values = array.astype(np.float32 if array.itemsize < 8 else np.float64, copy=False)
+    values: Any = array.astype(np.float32 if array.itemsize < 8 else np.float64, copy=False)
     counted = np.isfinite(values) & (values > _MASKED)
     return float(np.max(abs(values), initial=0, where=counted))
 

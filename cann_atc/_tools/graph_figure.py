@@ -126,7 +126,7 @@ def _node_box(node: Entry, is_chosen: bool) -> _Box:
 def _note(node: Entry) -> str:
     if isinstance(program := node.attributes.get("program"), list) and node.unit:
         return " ".join(str(step[0]) for step in program) or "cast"
-    words = []
+    words: list[str] = []
     for name in filter(node.attributes.__contains__, _TELLING):
         value = node.attributes[name]
         listed = value if isinstance(value, list) else [value]

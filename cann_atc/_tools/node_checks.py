@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import onnx_ir as ir
 
@@ -52,7 +52,7 @@ class NodeChecks:
 
     def _fixed_batch(self, node: ir.Node) -> Iterator[Fault]:
         dims = queries.dims_of(node.inputs[0]) if node.op_type == "Reshape" else None
-        target = dims and dims[0] in self._batches and elements_of(input_of(node, 1))
+        target: Any = dims and dims[0] in self._batches and elements_of(input_of(node, 1))
         # One that adds a leading 1 and leaves the batch to its -1 is an Unsqueeze.
         if dims and target and target[0] > 0 and target[1:] != [-1, *dims[1:]]:
             yield Fault(
@@ -110,7 +110,10 @@ def type_faults(value: ir.Value) -> Iterator[Fault]:
     message = f"{value.name!r} is {queries.type_name(value.type)}"
     if not isinstance(value.type, ir.TensorType) or value.dtype.numpy() not in TO_ACL:
         remedy = "use another type, or cut this part off with cann-onnx extract"
-        yield Fault(ERROR, "dtype", f"{message}, which an .om lacks", remedy)
+        # Within the graph, a sequence or a narrow weight may be compiled away.
+        is_port = value.is_graph_output() or (value.is_graph_input() and not value.is_initializer())
+        severity = ERROR if is_port or value.dtype == ir.DataType.STRING else WARNING
+        yield Fault(severity, "dtype", f"{message}, which an .om does not hold", remedy)
     elif value.dtype == ir.DataType.DOUBLE:
         message += ", which runs here, but a card's Cube and Vector units lack"
         yield Fault(WARNING, "card-dtype", message, "export in float32")

@@ -22,7 +22,7 @@ _UNLOCATED = "#"  # ONNX's checker looks for no file of a name that starts so.
 class StoredTensor(ir.LazyTensor):
     """Bytes in a file, which are read anew for each use and so do not pile up in memory."""
 
-    def __init__(self, like: ir.TensorProtocol, path: str, offset: int, is_side_data: bool) -> None:
+    def __init__(self, like: Any, path: str, offset: int, is_side_data: bool) -> None:
         super().__init__(
             self._read,
             like.dtype,
@@ -135,7 +135,7 @@ def serialize(
     """`locate` gives a tensor's file and offset, or None to embed it."""
     originals: dict[int, ir.TensorProtocol] = {}
 
-    def reference(tensor: ir.TensorProtocol) -> ir.TensorProtocol:
+    def reference(tensor: Any) -> ir.TensorProtocol:
         if tensor.dtype == ir.DataType.STRING or (place := locate(tensor)) is None:
             return tensor
         stand_in = ir.ExternalTensor(

@@ -8,6 +8,7 @@ import os
 import sys
 from typing import Any
 
+import numpy as np
 import onnx_ir as ir
 from onnx_ir.passes import common
 from onnxscript import optimizer
@@ -46,7 +47,8 @@ def simplify(
         common.RemoveInitializersFromInputsPass()(opened)
     names = [value.name for value in graph.outputs]
     try:
-        _simplify(opened)
+        with np.errstate(all="ignore"):
+            _simplify(opened)
     except (RuntimeError, ValueError) as error:
         raise AtcError(BAD_MODEL, f"cannot simplify the model: {root_cause(error)}") from error
     assert [value.name for value in graph.outputs] == names, "an output lost its name"

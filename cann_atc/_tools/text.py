@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-_WIDEST_COLUMN = 60  # A longer cell pushes on only its own row.
+_WIDEST_COLUMN = 80  # A longer cell pushes on only its own row.
 
 
 def printable(text: Any) -> str:

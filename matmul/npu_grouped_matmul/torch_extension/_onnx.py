@@ -34,7 +34,7 @@ def npu_grouped_matmul(
         results = list(map(_product, x, weights, biases))
     elif isinstance(group_list, Tensor):
         refuse_unless(len(x) == 1 and is_joined, _NAME, "a list of x with group_list")
-        ends = group_list.cumsum(0) if group_list_type == 1 else group_list
+        ends: Any = group_list.cumsum(0) if group_list_type == 1 else group_list
         results = [_chosen_by_row(x[0], weights, biases, ends)]
     else:
         ends = list(itertools.accumulate(group_list)) if group_list_type == 1 else group_list

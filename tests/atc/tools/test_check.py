@@ -65,6 +65,7 @@ def test_each_fault_names_its_node_and_a_remedy(name):
         unary("y = Reshape(x, to)", x="float[1,32]", to=[1, 2, 2, 8]),
         unary("y = Dropout(x, r, on)", r=0.5, on=False),
         unary("y = Identity(x)"),
+        unary("s = SplitToSequence<axis = 1>(x)  y = SequenceAt(s, first)", first=0),
         unary("y = Add(x, mask)", mask=[0, 0, 0, np.finfo(np.float32).min]),
     ],
 )

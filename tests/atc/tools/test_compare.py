@@ -43,9 +43,11 @@ def test_names_a_planted_overflow(fusion, after):
 
 
 def test_a_harmless_overflow_is_not_blamed():
-    text = """(float[4,32] x) => (float[4,32] y) {
+    text = """(float[4,32] x) => (float[8,32] y) {
         [harmless] a = MatMul(x, w1)
-        s = Sign(a)
+        same = Softsign(x)
+        both = Concat<axis = 0>(a, same)
+        s = Sign(both)
         [planted] b = MatMul(s, w2)
         y = Relu(b)
     }"""
@@ -142,3 +144,15 @@ def test_a_torch_module():
     with pytest.warns(UserWarning, match=r"call \.eval\(\)"):
         cann_atc.compare(module.train(), (x,))
     assert module.training and not layers[1].running_mean.any()
+
+
+def test_a_torch_module_with_keywords_and_nested_results():
+    torch = pytest.importorskip("torch")
+
+    class Scaled(torch.nn.Module):
+        def forward(self, a, b, scale, unused):
+            return {"difference": (a - b) * scale, "parts": (a.exp(), None)}
+
+    a, b, unused = torch.randn(3, 2, 4)
+    result = cann_atc.compare(Scaled().eval(), {"unused": unused, "scale": 0.5, "b": b, "a": a})
+    assert result["ok"] and len(result["outputs"]) == 6

@@ -28,6 +28,7 @@ CASES = {
     "uneven Split": (unary("a, y = Split<axis = 1, num_outputs = 2>(x)", 18), [11, 17]),
     "even Split": (unary("a, y = Split<axis = 2>(x)", 11), [18]),
     "Shape's slice": (unary("y = Shape<start = -2>(x)", 18, y="int64[2]"), [9, 14]),
+    "computed Reshape": (unary("s = Shape(x)  y = Reshape<allowzero = 1>(x, s)", 18), [13]),
     "Gelu": (unary('y = Gelu<approximate = "tanh">(x)', 20), [11, 18]),
     "LayerNorm": (unary("y = LayerNormalization(x, g, b)", 17, g=(6,), b=(6,)), [11, 16]),
     "RMSNorm": (unary("y = RMSNormalization(x, g)", 23, g=(6,)), [18]),

@@ -59,26 +59,24 @@ def cases():
 
 
 def test_convert_keeps_the_results_or_refuses(cases):
+    """Down by stages as far as it goes, and up again."""
     outcomes, wrong = Counter(), []
     for case in (with_constant_inputs(case, 1) for case in cases):
-        for opset in NEWEST_IN_ONNX_RUNTIME, 18, 13, 11, 9:
+        source, is_trusted = case.model, False
+        for opset in NEWEST_IN_ONNX_RUNTIME, 18, 13, 11, 9, NEWEST_IN_ONNX_RUNTIME:
             try:
-                cann_atc.convert(case.model, "m.onnx", opset=opset, verify=False)
+                cann_atc.convert(source, "m.onnx", opset=opset, verify=False)
             except cann_atc.AtcError as error:
                 assert "cannot go to opset" in str(error), case.name
                 outcomes["refused"] += 1
                 continue
-            onnx.checker.check_model("m.onnx", full_check=True)
-            outcomes[verdict := agrees("m.onnx", case)] += 1
-            if verdict is False and (
-                opset == NEWEST_IN_ONNX_RUNTIME or agrees(case.model, case) is False
-            ):
-                break  # ONNX Runtime itself differs from the case.
-            if verdict:
-                cann_atc.convert("m.onnx", "m.onnx", opset=NEWEST_IN_ONNX_RUNTIME, verify=False)
-            if agrees("m.onnx", case) is False:
-                wrong.append((case.name, opset, verdict))
-    print(outcomes)
+            source = "m.onnx"
+            onnx.checker.check_model(source, full_check=True)
+            outcomes[verdict := agrees(source, case)] += 1
+            if verdict is False:  # Unless it has agreed before, ONNX Runtime itself may differ.
+                wrong += [(case.name, opset)] * is_trusted
+                break
+            is_trusted = is_trusted or bool(verdict)
     assert not wrong
     assert outcomes[True] > outcomes["refused"]
 

@@ -28,7 +28,7 @@ def npu_fusion_attention(
     refuse_unless(options["sparse_mode"] <= 4, _NAME, f"sparse_mode {options['sparse_mode']}")
     for name in "padding_mask", "prefix", "sink":
         refuse_unless(options[name] is None, _NAME, name)
-    attend = functools.partial(_attend, **options)
+    attend: Any = functools.partial(_attend, **options)
     if input_layout == "TND":
         ends = actual_seq_qlen, actual_seq_kvlen, actual_seq_kvlen
         sequences = zip(*map(_sequences, (query, key, value), ends))
