@@ -211,6 +211,8 @@ class Module:
         return f"dense_resource<{key}> : {builtin}"
 
     def _tensor_attribute(self, proto: onnx.TensorProto) -> str:
+        if proto.data_location == onnx.TensorProto.EXTERNAL:
+            raise syntax.InexpressibleError("a list of tensors in side data, which is not read")
         tensor = ir.serde.deserialize_tensor(proto)
         tensors.check(tensor, f"the attribute tensor {proto.name!r}")
         return self._elements(tensor, proto.name)

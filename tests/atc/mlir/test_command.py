@@ -104,6 +104,17 @@ def test_side_data_in_another_folder(flags):
     assert OUTSIDE not in flags or read_archive() == {"w": weight.tobytes()}
 
 
+def test_an_attribute_in_side_data():
+    proto = model("(int64[1] s) => (float[?] y) { y = ConstantOfShape(s) }")
+    value = onnx.numpy_helper.from_array(np.float32([2.5]))
+    proto.graph.node[0].attribute.append(onnx.helper.make_attribute("value", value))
+    os.mkdir("data")
+    options = {"location": "weights", "size_threshold": 0, "convert_attribute": True}
+    onnx.save(proto, "data/m.onnx", save_as_external_data=True, **options)
+    assert os.path.getsize("data/weights") == 4 and main(["data/m.onnx", "-o", "m.mlir"]) == 0
+    assert "dense<[2.500000e+00]>" in Path("m.mlir").read_text()
+
+
 def test_the_module_runs_and_prints_only_the_text():
     expected = imported(layer())
     module = [sys.executable, "-m", "cann_atc.import_onnx", "m.onnx"]
