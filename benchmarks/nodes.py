@@ -131,7 +131,7 @@ def _images() -> Iterator[Case]:
     for x in (image, _floats(1, 3, 256, 256)):
         inputs = {"x": x, "g": _floats(1, *x.shape[2:], 2, scale=0.5)}
         yield _case(f"GridSample, {x.shape[1]} channels", "GridSample(x, g)", inputs)
-    corners = 24 * _random.random((100, 4), np.float32) + np.float32([0, 0, 24, 24])
+    corners = 24 * _random.random((100, 4), np.float32) + np.array([0, 0, 24, 24], np.float32)
     text = "RoiAlign<output_height = 7, output_width = 7, sampling_ratio = 2>(x, r, i)"
     yield _case("RoiAlign", text, {"x": image, "r": corners, "i": _integers(1, 100)})
     yield _case(

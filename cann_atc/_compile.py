@@ -34,6 +34,7 @@ from ._log import Log
 from ._options import Options, bad_value, items
 from ._runtime import try_loading
 from ._switches import fusion_switches
+from ._tools.opening import open_model
 from ._write import Writer
 
 _NCHW, _NHWC, _ND, _NCDHW = 0, 1, 2, 30
@@ -81,7 +82,8 @@ class _Compilation:
         self._path, self._options, self._log = path, options, Log(options.log)
         self._mode, self._precision = options.precision()
         self._is_on = fusion_switches(options, self._log)
-        model = _load.load(source)
+        # A file's weights stay in it until they are written.
+        model = (open_model if isinstance(source, (str, os.PathLike)) else _load.load)(source)
         self._parsed = parsed = _outputs.select_outputs(_parse.parse(model), options.out_nodes)
         _parse.check_support(parsed)
         self._types = _outputs.output_types(parsed, options.output_type)

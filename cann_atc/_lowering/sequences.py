@@ -162,12 +162,12 @@ def _element(b: Builder, node: Node) -> Value:
 # These see a node before its types are inferred, and so have its one output to themselves.
 CONTAINER_OPERATORS: dict[str, Callable[[Builder, Node], Value]] = {
     "ConcatFromSequence": _concat,
-    "Optional": lambda b, node: node.input(0) or Nothing(b.name),
+    "Optional": lambda b, node: node.input(0) or Nothing(node.name),
     "OptionalGetElement": _element,
     "OptionalHasElement": _has_element,
     "SequenceAt": _at,
-    "SequenceConstruct": lambda b, node: Listed(b.name, items=tuple(node.inputs)),
-    "SequenceEmpty": lambda b, node: Listed(b.name),
+    "SequenceConstruct": lambda b, node: Listed(node.name, items=tuple(node.inputs)),
+    "SequenceEmpty": lambda b, node: Listed(node.name),
     "SequenceErase": _erase,
     "SequenceInsert": _insert,
     "SequenceLength": _length,

@@ -21,7 +21,7 @@ def _codes(r: Rewriter, value: Value) -> Any:
     if value.constant:
         return r.session.dequantised.get(value.constant)
     node = made_by(value, "DequantizeLinear")
-    return node and Codes(*node.padded_inputs(3), axis=None)
+    return node and Codes(node.inputs[0], node.inputs[1], node.input(2), axis=None)
 
 
 def integer_product(r: Rewriter, node: Node) -> Value | None:

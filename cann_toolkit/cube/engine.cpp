@@ -49,6 +49,8 @@ CANN_INLINE VecF multiply_add(VecF left, VecF right, VecF sum) {
     sum = fma(left, right, sum);
   } else if constexpr (kEngine == Engine::kBFloat16x2) {
     asm("vdpbf16ps %2, %1, %0" : "+v"(sum) : "v"(left), "v"(right));
+  } else if constexpr (kEngine == Engine::kUint8x4) {
+    sum = multiply_add<Engine::kInt8x4>(right, left, sum);
   } else if constexpr (kEngine == Engine::kInt8x4 && kLanes == 16) {
     asm("vpdpbusd %1, %2, %0" : "+v"(sum) : "v"(left), "v"(right));
   } else if constexpr (kEngine == Engine::kInt8x4) {
@@ -140,6 +142,7 @@ const TileKernel* kernels_of(Engine engine) {
 #endif
 #ifdef CUBE_INT8_DOT
   if (engine == Engine::kInt8x4) return kernels_of<Engine::kInt8x4>(kSizes);
+  if (engine == Engine::kUint8x4) return kernels_of<Engine::kUint8x4>(kSizes);
 #endif
   if (engine == Engine::kInt16x2) return kernels_of<Engine::kInt16x2>(kSizes);
   return kernels_of<Engine::kFloat32>(kSizes);

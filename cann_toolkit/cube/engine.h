@@ -14,10 +14,11 @@ enum class Engine {
   kBFloat16x2,  // Treats subnormal numbers as zero.
   kInt16x2,     // int8, widened. Sums are int32.
   kInt8x4,      // The instruction wants one side unsigned, so the right one is packed plus 128.
+  kUint8x4,     // The same with the left one's bytes read as unsigned, which needs no offset.
 };
 
 constexpr int elements_per_word(Engine engine) {
-  return engine == Engine::kFloat32 ? 1 : engine == Engine::kInt8x4 ? 4 : 2;
+  return engine == Engine::kFloat32 ? 1 : engine >= Engine::kInt8x4 ? 4 : 2;
 }
 
 // The fastest engine that this CPU has, and that determinism allows, for operands whose values are

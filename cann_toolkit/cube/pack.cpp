@@ -74,7 +74,7 @@ template <int kPerWord, class T>
 constexpr Converters kConverters{words_of_line<kPerWord, T>, words_across_lines<kPerWord, T>};
 
 Converters converters_for(Engine engine, aclDataType dtype) {
-  if (engine == Engine::kInt8x4) return kConverters<4, int8_t>;
+  if (elements_per_word(engine) == 4) return kConverters<4, int8_t>;
   if (engine == Engine::kInt16x2) return kConverters<2, int8_t>;
   if (engine == Engine::kBFloat16x2) {
     return dtype == ACL_BF16 ? kConverters<2, BFloat16> : kConverters<2, float>;

@@ -175,7 +175,7 @@ def test_indexing(seed):
 
 
 @pytest.mark.parametrize("mode", ["nearest", "linear", "cubic"])
-@pytest.mark.parametrize("sizes", [[2, 5, 40, 90], [2, 5, 7, 8], [2, 5, 19, 8], [2, 5, 19, 37]])
+@pytest.mark.parametrize("sizes", [[2, 5, 40, 90], [2, 5, 7, 8], [2, 5, 19, 4], [2, 5, 19, 37]])
 def test_resize(mode, sizes):
     check_nodes(f'y = Resize<mode = "{mode}">(x, , , s)', {"x": normal(2, 5, 19, 37)}, s=sizes)
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import cann_atc
-from tests.atc._onnx import assert_close, check, check_nodes, graph, normal, run
+from tests.atc._onnx import assert_close, check, check_nodes, graph, graph_of, normal, run
 
 GATES = {"RNN": 1, "GRU": 3, "LSTM": 4}
 
@@ -182,3 +182,18 @@ def test_a_loop_that_appends(known, new_axis):
         **(count if known else {}),
     )
     assert ("Loop" in check(proto, feeds if known else {**feeds, **count})) != known
+
+
+@pytest.mark.parametrize("causal", [0, 1])
+def test_attention_is_fused_and_a_hidden_row_is_zero(causal):
+    q, k, v = normal(2, 4, 70, 16), normal(2, 2, 70, 16), normal(2, 2, 70, 24)
+    seen = normal(2, 1, 70, 70) > 0
+    seen[:, :, 5] = False
+    feeds = {"q": q, "k": k, "v": v, "m": seen}
+    proto = graph(f"y = Attention<is_causal = {causal}>(q, k, v, m)", feeds, opset=23)
+    path = cann_atc.compile(proto, "attention", precision_mode_v2="origin")
+    assert "MultiHeadAttention" in {node["op"] for node in graph_of(path)["nodes"]}
+    weights = np.exp(q @ k.repeat(2, 1).swapaxes(2, 3) / 4) * (np.tril(seen) if causal else seen)
+    expected = weights / weights.sum(3, keepdims=True).clip(1e-30) @ v.repeat(2, 1)
+    assert_close(cann_atc.load(path).run(feeds), [expected])
+    assert_close(cann_atc.load(cann_atc.compile(proto, "half")).run(feeds), [expected], 5e-3)

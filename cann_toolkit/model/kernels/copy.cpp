@@ -110,7 +110,7 @@ void copy_as(const CopyArgs& args) {
     std::swap(dims[1], *dense);
     width = std::min(columns.size, kTile / std::min<int64_t>(rows.size, 64) / 16 * 16);
     if constexpr (sizeof(T) <= 4) {
-      if (columns.to == 1 && std::min(rows.size, columns.size) >= 3) copy = copy_transposed<T>;
+      if (columns.to == 1 && std::min(rows.size, columns.size) >= 4) copy = copy_transposed<T>;
     }
   }
   const int64_t height =

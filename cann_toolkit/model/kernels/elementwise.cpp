@@ -10,6 +10,8 @@
 namespace cann::CANN_ISA {
 namespace {
 
+using model::data_of;
+
 constexpr int kMaxInputs = 16, kMaxSteps = 64;
 // A dozen registers of this many floats fit in the first-level cache.
 constexpr int64_t kTile = 512;
@@ -28,7 +30,7 @@ struct Chain {
 
   bool is_same_in_every_tile(int index) const {
     const int64_t size = inputs[index]->numel();
-    return size == 1 || (rows.varies(index) && size == rows.columns() && tile_size % size == 0);
+    return size == 1 || (size == rows.columns() && rows.varies(index) && tile_size % size == 0);
   }
 
   // The elements [first, first + count) of an input as the output sees it.
@@ -55,25 +57,70 @@ struct Chain {
     return tile;
   }
 
+  // Steps to and from 8-bit codes are done as those are stored or loaded.
+  bool loads_codes(const Step& step) const {
+    const size_t index = step.registers[0];
+    return step.name == "Dequantize" && index < inputs.size() &&
+           inputs[index]->numel() == out.numel() &&
+           (inputs[index]->dtype == ACL_INT8 || inputs[index]->dtype == ACL_UINT8);
+  }
+  bool stores_codes(const Step& step) const {
+    const float point = step.parameters[1];
+    return ((step.name == "ToInt8" && out.dtype == ACL_INT8) ||
+            (step.name == "ToUint8" && out.dtype == ACL_UINT8)) &&
+           point >= -128 && point <= 255 && point == static_cast<int32_t>(point);
+  }
+
+  void dequantize(const Step& step, int64_t first, int64_t count, float* to) const {
+    const Tensor& codes = *inputs[step.registers[0]];
+    const auto from = [=, scale = step.parameters[0], point = step.parameters[1]](auto* bytes) {
+      for_each_vector(count, [=](int64_t j, auto lanes) {
+        store(to + j, (load_codes(bytes + first + j, lanes) - point) * scale, lanes);
+      });
+    };
+    codes.dtype == ACL_INT8 ? from(data_of<int8_t>(codes)) : from(data_of<uint8_t>(codes));
+  }
+
+  void quantize(const Step& step, const float* from, int64_t first, int64_t count) const {
+    const float scale = step.parameters[0], point = step.parameters[1],
+                low = (out.dtype == ACL_INT8 ? -128 : 0) - point;
+    for_each_vector(count, [=, to = data_of<uint8_t>(out) + first](int64_t j, auto lanes) {
+      store_codes(to + j, load(from + j, lanes) / scale, low, low + 255, point, lanes);
+    });
+  }
+
   void run(int64_t begin, int64_t end) const {
     const Scratch<float> tiles((inputs.size() + steps.size()) * tile_size);
-    const float* registers[kMaxInputs + kMaxSteps];
+    const float* registers[kMaxInputs + kMaxSteps] = {};
+    bool is_read[kMaxInputs + kMaxSteps], is_loaded[kMaxSteps];
+    std::fill_n(is_read, inputs.size(), steps.empty());
+    for (size_t i = 0; i < steps.size(); ++i) {
+      if ((is_loaded[i] = loads_codes(steps[i]))) continue;
+      for (int64_t index : steps[i].registers) is_read[index] = true;
+    }
+    const bool is_stored = !steps.empty() && stores_codes(steps.back());
     for (int64_t first = begin; first < end; first += tile_size) {
       const int64_t count = std::min(tile_size, end - first);
       size_t used = 0;
       for (; used < inputs.size(); ++used) {
-        if (first == begin || !is_same_in_every_tile(used))
+        if (is_read[used] && (first == begin || !is_same_in_every_tile(used)))
           registers[used] = read(used, first, count, &tiles[used * tile_size]);
       }
       float* const direct =
-          out.dtype == ACL_FLOAT && !steps.empty() ? model::data_of<float>(out) + first : nullptr;
-      for (const Step& step : steps) {
-        float* result = direct && &step == &steps.back() ? direct : &tiles[used * tile_size];
-        step(registers[step.registers[0]], registers[step.registers[1]],
-             registers[step.registers[2]], result, count);
+          out.dtype == ACL_FLOAT && !steps.empty() ? data_of<float>(out) + first : nullptr;
+      for (size_t i = 0; i + is_stored < steps.size(); ++i) {
+        const int64_t* operands = steps[i].registers;
+        float* result = direct && i + 1 == steps.size() ? direct : &tiles[used * tile_size];
+        is_loaded[i] ? dequantize(steps[i], first, count, result)
+                     : steps[i](registers[operands[0]], registers[operands[1]],
+                                registers[operands[2]], result, count);
         registers[used++] = result;
       }
-      if (!direct) write_numbers(registers[used - 1], out, first, count);
+      if (is_stored) {
+        quantize(steps.back(), registers[steps.back().registers[0]], first, count);
+      } else if (!direct) {
+        write_numbers(registers[used - 1], out, first, count);
+      }
     }
   }
 };

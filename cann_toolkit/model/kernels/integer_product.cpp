@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "model/kernels/number_io.h"
+
 namespace cann::CANN_ISA {
 namespace {
 
@@ -9,39 +11,49 @@ using model::data_of;
 
 enum Input { kScale = 4, kBias, kResidual };
 
-cube::Engine engine() { return cube::engine_for(ACL_INT8); }
+cube::Engine engine() {
+  const cube::Engine fastest = cube::engine_for(ACL_INT8);
+  return fastest == cube::Engine::kInt8x4 ? cube::Engine::kUint8x4 : fastest;
+}
 
 // The totals along the depth of an operand's lines: its product with ones.
-void sum_along_depth(const cube::Operand& operand, int64_t lines, int64_t depth, uint32_t* totals) {
-  const Scratch<int8_t> ones(depth);
-  std::fill_n(ones.get(), depth, 1);
-  const cube::PlainOperand left(Tensor::over(ones.get(), ACL_INT8, {1, depth}));
-  cube::multiply(engine(), left, operand, {1, lines, depth}, [&](const cube::Result& result) {
+void sum_along_depth(const cube::Operand& operand, bool is_left, int64_t lines, int64_t depth,
+                     uint32_t* totals) {
+  const Scratch<int8_t> bytes(depth);
+  std::fill_n(bytes.get(), depth, 1);
+  const cube::PlainOperand ones(Tensor::over(bytes.get(), ACL_INT8, {1, depth}));
+  if (is_left) {
+    return cube::multiply(engine(), operand, ones, {lines, 1, depth},
+                          [&](const cube::Result& result) {
+                            for (int64_t i = 0; i < result.rows.count; ++i)
+                              totals[result.rows.start + i] = *result.row<uint32_t>(i);
+                          });
+  }
+  cube::multiply(engine(), ones, operand, {1, lines, depth}, [&](const cube::Result& result) {
     std::copy_n(result.sums, result.columns.count, totals + result.columns.start);
   });
 }
 
 }  // namespace
 
-void copy_as_signed(const uint8_t* from, aclDataType dtype, int64_t count, uint8_t* to) {
-  for_each_step<sizeof(VecU)>(
-      count, [=, flip = dtype == ACL_UINT8 ? 0x80808080u : 0u](int64_t j, auto lanes) {
-        store_raw(to + j, load_raw<VecU>(from + j, lanes) ^ flip, lanes);
-      });
+aclDataType left_byte_type() { return engine() == cube::Engine::kUint8x4 ? ACL_UINT8 : ACL_INT8; }
+
+void copy_flipped(const uint8_t* from, uint8_t flip, int64_t count, uint8_t* to) {
+  for_each_step<sizeof(VecU)>(count, [=](int64_t j, auto lanes) {
+    store_raw(to + j, load_raw<VecU>(from + j, lanes) ^ flip * 0x01010101u, lanes);
+  });
 }
 
-const void* SignedOperand::line(int64_t index, int64_t start, int64_t count, void* tile) const {
-  auto* const room = static_cast<uint8_t*>(tile);
-  const uint8_t* from = lines_.has_dense_rows() ? &lines_.at<uint8_t>(index, start) : room;
-  if (from == room) lines_.gather(index, start, count, room);
-  if (lines_.dtype() == ACL_INT8) return from;
-  copy_as_signed(from, ACL_UINT8, count, room);
-  return room;
+const void* ByteOperand::line(int64_t index, int64_t start, int64_t count, void* tile) const {
+  const void* bytes = plain_.line(index, start, count, tile);
+  if (!flip_) return bytes;
+  copy_flipped(static_cast<const uint8_t*>(bytes), flip_, count, static_cast<uint8_t*>(tile));
+  return tile;
 }
 
 IntegerWeights::IntegerWeights(const cube::Operand& operand, int64_t columns, int64_t depth)
     : packed(engine(), operand, columns, depth), totals(columns) {
-  sum_along_depth(operand, columns, depth, totals.data());
+  sum_along_depth(operand, false, columns, depth, totals.data());
 }
 
 IntegerProduct::IntegerProduct(Node& node, const Shape& shape, int64_t columns)
@@ -80,9 +92,11 @@ void IntegerProduct::refresh() {
   epilogue_ ? epilogue_->refresh() : bias_.refresh();
 }
 
-int8_t IntegerProduct::signed_zero_point(const Tensor& point, int64_t index, aclDataType dtype) {
+int32_t IntegerProduct::zero_point_as(aclDataType wanted, const Tensor& point, int64_t index,
+                                      aclDataType dtype) {
   const uint8_t byte = point ? data_of<uint8_t>(point)[point.numel() > 1 ? index : 0] : 0;
-  return static_cast<int8_t>(dtype == ACL_UINT8 ? byte ^ 0x80 : byte);
+  const uint8_t flipped = byte ^ flip_between(dtype, wanted);
+  return wanted == ACL_INT8 ? static_cast<int8_t>(flipped) : flipped;
 }
 
 void IntegerProduct::multiply(const cube::Operand& left, const cube::Operand& right,
@@ -90,7 +104,7 @@ void IntegerProduct::multiply(const cube::Operand& left, const cube::Operand& ri
                               int64_t first_column) const {
   const auto [rows, columns, depth] = sizes;
   const Scratch<uint32_t> points(columns + kLanes), excess(columns + kLanes);
-  if (!weights) sum_along_depth(right, columns, depth, excess.get());
+  if (!weights) sum_along_depth(right, false, columns, depth, excess.get());
   const uint32_t* const totals = weights ? weights->totals.data() : excess.get();
   const uint32_t p = left_zero_point(), count = depth;
   const bool one_point = b_point_.numel() == 1;
@@ -101,7 +115,7 @@ void IntegerProduct::multiply(const cube::Operand& left, const cube::Operand& ri
     symmetric &= points[j] == 0;
   }
   const Scratch<uint32_t> row_totals(symmetric ? 0 : rows);
-  if (!symmetric) sum_along_depth(left, rows, depth, row_totals.get());
+  if (!symmetric) sum_along_depth(left, true, rows, depth, row_totals.get());
   const auto epilogue = [&](const cube::Result& result) {
     finish(result, {excess.get(), points.get(), row_totals.get()}, first_row, first_column);
   };
@@ -133,13 +147,11 @@ void IntegerProduct::finish(const cube::Result& result, const Corrections& corre
       for (int64_t j = 0; j < width; j += kLanes)
         store_raw(sums + j, to_float(exact(j)) * load(scales + j));
     } else if (size == 1) {
-      for_each_vector(width, [=, low = splat(low_), high = splat(high_), point = zero_point_](
-                                 int64_t j, auto lanes) {
-        const VecF value = fma(to_float(exact(j)), load(scales + j), load(biases + j));
-        // Adding 1.5 * 2^23 rounds, and leaves the integer in the low bits.
-        const VecI code = (VecI)(min(max(value, low), high) + 0x1.8p23f) + point;
-        store_bytes(reinterpret_cast<uint8_t*>(to) + j, (VecU)code & 0xFF, lanes);
-      });
+      for_each_vector(
+          width, [=, low = low_, high = high_, point = zero_point_](int64_t j, auto lanes) {
+            const VecF value = fma(to_float(exact(j)), load(scales + j), load(biases + j));
+            store_codes(reinterpret_cast<uint8_t*>(to) + j, value, low, high, point, lanes);
+          });
     } else {
       for_each_vector(width, [=](int64_t j, auto lanes) {
         store_raw(reinterpret_cast<int32_t*>(to) + j, exact(j), lanes);

@@ -8,20 +8,28 @@
 
 namespace cann::CANN_ISA {
 
-// Cube multiplies int8, so uint8 values and their zero points are both read less 128.
-class SignedOperand final : public cube::Operand {
+// The type in which Cube wants the left operand's bytes on this CPU. The right one's are int8.
+aclDataType left_byte_type();
+
+// Bytes of either type as the other are 128 more or less, and so are their zero points.
+inline uint8_t flip_between(aclDataType a, aclDataType b) { return a == b ? 0 : 0x80; }
+void copy_flipped(const uint8_t* from, uint8_t flip, int64_t count, uint8_t* to);
+
+// A matrix of int8 or uint8, read as the type `wanted`.
+class ByteOperand final : public cube::Operand {
  public:
-  explicit SignedOperand(const Lines& lines)
-      : Operand(ACL_INT8, lines.along_depth), lines_(lines.matrix) {}
-  explicit SignedOperand(const Tensor& tensor) : SignedOperand(lines_of(tensor)) {}
+  ByteOperand(const Lines& lines, aclDataType wanted)
+      : Operand(ACL_INT8, lines.along_depth),
+        plain_(lines),
+        flip_(flip_between(lines.matrix.dtype(), wanted)) {}
 
   const void* line(int64_t index, int64_t start, int64_t count, void* tile) const override;
+  int64_t line_bytes() const override { return flip_ ? -1 : plain_.line_bytes(); }
 
  private:
-  Matrix lines_;
+  cube::PlainOperand plain_;
+  uint8_t flip_;
 };
-
-void copy_as_signed(const uint8_t* from, aclDataType dtype, int64_t count, uint8_t* to);
 
 struct IntegerWeights {
   IntegerWeights(const cube::Operand& operand, int64_t columns, int64_t depth);
@@ -36,7 +44,7 @@ class IntegerProduct {
   IntegerProduct(Node& node, const Shape& shape, int64_t columns);
 
   void refresh();
-  int8_t left_zero_point() const { return signed_zero_point(a_point_, 0, a_.dtype); }
+  int32_t left_zero_point() const { return zero_point_as(left_byte_type(), a_point_, 0, a_.dtype); }
 
   // Fills the output from a row and a column on. `weights` is null, or `right` packed.
   void multiply(const cube::Operand& left, const cube::Operand& right,
@@ -45,8 +53,8 @@ class IntegerProduct {
 
   // The same from int32 sums that already allow for the zero points.
   void deliver(const cube::Result& result) const { finish(result, {}, 0, 0); }
-  int8_t right_zero_point(int64_t column) const {
-    return signed_zero_point(b_point_, column, b_.dtype);
+  int32_t right_zero_point(int64_t column) const {
+    return zero_point_as(ACL_INT8, b_point_, column, b_.dtype);
   }
 
  private:
@@ -57,7 +65,8 @@ class IntegerProduct {
     const uint32_t* row_totals;       // Null if every q is 0.
   };
 
-  static int8_t signed_zero_point(const Tensor& point, int64_t index, aclDataType dtype);
+  static int32_t zero_point_as(aclDataType wanted, const Tensor& point, int64_t index,
+                               aclDataType dtype);
   void finish(const cube::Result& result, const Corrections& corrections, int64_t first_row,
               int64_t first_column) const;
 

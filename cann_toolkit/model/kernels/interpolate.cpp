@@ -69,10 +69,31 @@ void interpolate_across_lines(const InterpolateArgs& args, int64_t begin, int64_
   }
 }
 
+// For a last dimension that shrinks so much that most of a line is never read.
+void interpolate_sparsely(const InterpolateArgs& args, int64_t begin, int64_t end) {
+  const int64_t length = args.taps.size();
+  const Scratch<float> line(length);
+  for (int64_t outer = begin; outer < end; ++outer) {
+    const float* x = model::data_of<float>(args.x) + outer * args.split.length;
+    for (int64_t i = 0; i < length; ++i) {
+      VecF sum = splat(args.taps[i].empty() ? args.outside : 0.0f);
+      for (const Tap tap : args.taps[i]) sum = fma(x[tap.source], tap.weight, sum);
+      line[i] = sum[0];
+    }
+    write_floats(line.get(), args.y, outer * length, length);
+  }
+}
+
 }  // namespace
 
 void interpolate(const InterpolateArgs& args) {
   const int64_t outer = args.split.outer, inner = args.split.inner, length = args.taps.size();
+  if (inner == 1 && args.x.dtype == ACL_FLOAT &&
+      2 * length * static_cast<int64_t>(args.taps[length / 2].size()) < args.split.length) {
+    return parallel_rows(outer, 4 * length, [&](int64_t begin, int64_t end) {
+      interpolate_sparsely(args, begin, end);
+    });
+  }
   if (inner < kLanes / 2 && outer >= kLanes / 2) {
     return parallel_rows(outer, length * inner, [&](int64_t begin, int64_t end) {
       interpolate_across_lines(args, begin, end);

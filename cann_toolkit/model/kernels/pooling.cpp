@@ -1,5 +1,5 @@
 // Max and average pooling, with the channels in the lanes.
-#include "model/kernels/float_io.h"
+#include "model/kernels/number_io.h"
 #include "model/kernels/squares.h"
 #include "model/window.h"
 #include "opdev/parallel.h"
@@ -11,15 +11,6 @@ namespace {
 using model::Window;
 
 enum class Mode { kMax, kAverage, kAverageWithPadding };
-
-template <class T, class Lanes>
-CANN_INLINE VecF load_any(const T* from, Lanes lanes) {
-  if constexpr (std::is_same_v<T, uint8_t>) {
-    return to_float((VecI)load_bytes(from, lanes));
-  } else {
-    return load(from, lanes);
-  }
-}
 
 // The taps within the declared padding; with ceil_mode a window may reach beyond it.
 int64_t padded_taps(const model::WindowAxis& axis, int64_t out) {
@@ -46,9 +37,9 @@ void pool(const Window& window, Mode mode, const T* x, const Tensor& y, int64_t 
       VecF result = splat(mode == Mode::kMax ? -kInfinity : 0.0f);
       if (mode == Mode::kMax) {
         for (int64_t tap = 0; tap < taps; ++tap)
-          result = max(load_any(x + starts[tap] + c, lanes), result);
+          result = max(load_codes(x + starts[tap] + c, lanes), result);
       } else {
-        for (int64_t tap = 0; tap < taps; ++tap) result += load_any(x + starts[tap] + c, lanes);
+        for (int64_t tap = 0; tap < taps; ++tap) result += load_codes(x + starts[tap] + c, lanes);
         result /= divisor;
       }
       if constexpr (std::is_same_v<T, uint8_t>) {
@@ -87,7 +78,7 @@ void locate_greatest(const Window& window, bool column_major, const T* x, const 
       VecF best = splat(-kInfinity);
       VecI chosen{};
       for (int32_t tap = 0; tap < taps; ++tap) {
-        const VecF value = load_any(x + pixels[tap] * channels + c, lanes);
+        const VecF value = load_codes(x + pixels[tap] * channels + c, lanes);
         chosen = value > best ? splat(tap) : chosen;
         best = max(value, best);
       }

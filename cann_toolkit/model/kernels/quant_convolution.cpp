@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "model/kernels/integer_product.h"
+#include "model/kernels/number_io.h"
 #include "model/weights.h"
 #include "model/window.h"
 #include "opdev/parallel.h"
@@ -13,8 +14,8 @@ using model::data_of;
 using model::Window;
 using model::WindowAxis;
 
-// The image as Cube wants it: signed, a group at a time, with the zero point all round. One pass
-// over the bytes spares each of a pixel's many patches that work, and every test for an edge.
+// The image as Cube wants it: of its type, a group at a time, with the zero point all round. One
+// pass over the bytes spares each of a pixel's many patches that work, and every test for an edge.
 class PaddedImage {
  public:
   PaddedImage(const Window& window, const Tensor& x, int64_t groups)
@@ -33,7 +34,8 @@ class PaddedImage {
   const Window& window() const { return window_; }
   Shape strides() const { return row_major_strides(shape_); }
 
-  void fill(int8_t zero_point, uint8_t* to) const {
+  void fill(int32_t zero_point, uint8_t* to) const {
+    const uint8_t flip = flip_between(x_.dtype, left_byte_type());
     const int64_t channels = shape_[5], row_bytes = shape_[4] * channels;
     const WindowAxis &depth = window_.depth, &height = window_.height, &width = window_.width;
     parallel_rows(shape_.before(4).numel(), row_bytes / 4 + 1, [&](int64_t begin, int64_t end) {
@@ -53,7 +55,7 @@ class PaddedImage {
             data_of<uint8_t>(x_) + (pixel * shape_[0] + image / shape_[1]) * channels;
         const int64_t run = shape_[0] == 1 ? count : 1;
         for (int64_t i = 0; i < count; i += run)
-          copy_as_signed(from + i * x_.shape[-1], x_.dtype, run * channels, middle + i * channels);
+          copy_flipped(from + i * x_.shape[-1], flip, run * channels, middle + i * channels);
       }
     });
   }
@@ -68,6 +70,12 @@ class PaddedImage {
   Shape shape_;  // [group, image, z, y, x, channel]
   int64_t bytes_;
 };
+
+// Whether each pixel of the padded image is the patch of one output pixel.
+bool is_one_to_one(const Window& window) {
+  return window.taps() == 1 && window.depth.stride == 1 && window.height.stride == 1 &&
+         window.width.stride == 1;
+}
 
 // Where an output pixel's first tap lies in a group of a PaddedImage.
 CANN_INLINE int64_t corner_of(const Window& window, const Shape& strides, int64_t index) {
@@ -84,8 +92,7 @@ class BytePatches final : public cube::Operand {
         window_(image.window()),
         strides_(image.strides()),
         data_(data + group * strides_[0]),
-        one_to_one_(window_.taps() == 1 && window_.depth.stride == 1 &&
-                    window_.height.stride == 1 && window_.width.stride == 1) {}
+        one_to_one_(is_one_to_one(window_)) {}
 
   int64_t line_bytes() const override { return one_to_one_ ? strides_[4] : -1; }
 
@@ -127,11 +134,11 @@ class BytePatches final : public cube::Operand {
 };
 
 // One group's filters as [filters, taps * channels].
-SignedOperand signed_filters(const Tensor& w, int64_t group, int64_t groups) {
+ByteOperand signed_filters(const Tensor& w, int64_t group, int64_t groups) {
   const Tensor by_tap =
       Tensor::over(w.data(), w.dtype, w.shape.before(2) + Shape{w.shape.from(2).numel()})
           .transposed(1, 2);
-  return SignedOperand(Lines{Matrix(by_tap.split(0, groups).selected(0, group), 1), true});
+  return ByteOperand(Lines{Matrix(by_tap.split(0, groups).selected(0, group), 1), true}, ACL_INT8);
 }
 
 // One filter for each channel is no product worth packing. The Vector unit takes it, in float32.
@@ -161,16 +168,16 @@ class Depthwise {
     }
   }
 
-  void run(const uint8_t* image, const IntegerProduct& product, int64_t begin, int64_t end) const {
+  template <class T>
+  void run(const T* image, const IntegerProduct& product, int64_t begin, int64_t end) const {
     const Scratch<cube::Word> sums(kPixels * stride_);
     const int64_t taps = offsets_.size();
     const float point = product.left_zero_point();
     for (int64_t first = begin; first < end; first += kPixels) {
       const int64_t count = std::min(kPixels, end - first);
-      const int8_t* corners[kPixels];
+      const T* corners[kPixels];
       for (int64_t i = 0; i < kPixels; ++i) {
-        corners[i] = reinterpret_cast<const int8_t*>(image) +
-                     corner_of(window_, strides_, first + std::min(i, count - 1));
+        corners[i] = image + corner_of(window_, strides_, first + std::min(i, count - 1));
       }
       for (int64_t c = 0; c < channels_; c += kLanes) {
         VecF totals[kPixels];
@@ -181,7 +188,7 @@ class Depthwise {
           const VecF weight = load(&weights_[tap * stride_ + c]);
 #pragma GCC unroll 8
           for (int i = 0; i < kPixels; ++i)
-            totals[i] = fma(load(corners[i] + offsets_[tap] + c), weight, totals[i]);
+            totals[i] = fma(load_codes(corners[i] + offsets_[tap] + c), weight, totals[i]);
         }
 #pragma GCC unroll 8
         for (int i = 0; i < kPixels; ++i) store_raw(&sums[i * stride_ + c], to_int(totals[i]));
@@ -207,7 +214,9 @@ void prepare_depthwise(Node& node, const PaddedImage& image, IntegerProduct prod
     const Scratch<uint8_t> padded(image.bytes());
     image.fill(product.left_zero_point(), padded.get());
     parallel_rows(image.window().pixels(), cost, [&](int64_t begin, int64_t end) {
-      depthwise.run(padded.get(), product, begin, end);
+      left_byte_type() == ACL_UINT8
+          ? depthwise.run(padded.get(), product, begin, end)
+          : depthwise.run(reinterpret_cast<const int8_t*>(padded.get()), product, begin, end);
     });
   });
 }
@@ -239,14 +248,18 @@ void prepare_quant_convolution(const NodeArgs& args) {
   const auto packed = node.is_constant(1)
                           ? node.packed<Packed>(1, text("integer groups of ", groups), pack)
                           : nullptr;
-  node.run([=, &w, image = PaddedImage(window, x, groups)]() mutable {
+  const PaddedImage image(window, x, groups);
+  const bool is_plain = groups == 1 && x.dtype == left_byte_type() && is_one_to_one(window) &&
+                        window.pixels() == x.shape.before(-1).numel();
+  node.run([=, &x, &w]() mutable {
     product.refresh();
-    const Scratch<uint8_t> padded(image.bytes());
-    image.fill(product.left_zero_point(), padded.get());
+    const Scratch<uint8_t> padded(is_plain ? 0 : image.bytes());
+    if (!is_plain) image.fill(product.left_zero_point(), padded.get());
+    const uint8_t* pixels = is_plain ? data_of<uint8_t>(x) : padded.get();
     cube::for_each_product(
         groups, [&](int64_t) { return sizes; },
         [&](int64_t g) {
-          product.multiply(BytePatches(image, padded.get(), g), signed_filters(w, g, groups),
+          product.multiply(BytePatches(image, pixels, g), signed_filters(w, g, groups),
                            packed ? &(*packed)[g] : nullptr, sizes, 0, g * sizes.columns);
         });
   });

@@ -34,15 +34,16 @@ void prepare_quant_matmul(const NodeArgs& args) {
   std::shared_ptr<const IntegerWeights> weights;
   if (node.is_constant(1) && products.has_one_right) {
     weights = node.packed<IntegerWeights>(1, "integer", [&] {
-      return std::make_shared<IntegerWeights>(SignedOperand(products.right(0)), sizes.columns,
-                                              sizes.depth);
+      return std::make_shared<IntegerWeights>(ByteOperand(lines_of(products.right(0)), ACL_INT8),
+                                              sizes.columns, sizes.depth);
     });
   }
   node.run([=]() mutable {
     product.refresh();
     products.for_each([&](int64_t index) {
-      product.multiply(SignedOperand(products.left(index)), SignedOperand(products.right(index)),
-                       weights.get(), sizes, index * sizes.rows, 0);
+      product.multiply(ByteOperand(lines_of(products.left(index)), left_byte_type()),
+                       ByteOperand(lines_of(products.right(index)), ACL_INT8), weights.get(), sizes,
+                       index * sizes.rows, 0);
     });
   });
 }

@@ -102,10 +102,11 @@ Step Step::parse(const model::Document& description, bool names_registers) {
         (!names_registers && kind.inputs > 1))
       continue;
     Step step;
-    step.loop = kind.loop;
+    step.name = kind.name, step.loop = kind.loop;
     for (size_t i = 0; i < registers; ++i) step.registers[i] = words[1 + i].integer();
     for (size_t i = 0; i < kind.parameters; ++i)
       step.parameters[i] = words[1 + registers + i].number();
+    for (size_t i = registers; i < 3; ++i) step.registers[i] = step.registers[0];
     if (name == "Relu") step.parameters[1] = kInfinity;
     step.is_clamp = name == "Relu" || name == "Clip";
     return step;

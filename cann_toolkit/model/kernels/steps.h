@@ -20,6 +20,7 @@ struct Step {
   }
 
   void (*loop)(const float*, const float*, const float*, float*, int64_t, float, float) = nullptr;
+  std::string_view name;
   int64_t registers[3] = {};
   float parameters[2] = {};
   bool is_clamp = false;  // To the two parameters.

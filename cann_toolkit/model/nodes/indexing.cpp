@@ -21,7 +21,15 @@ constexpr int64_t kTile = 256;
 void add_indices(const Tensor& indices, int64_t first, int64_t step, int64_t count, int64_t size,
                  int64_t scale, int64_t* offsets) {
   const auto add = [=](const auto* from) {
-    for (int64_t i = 0; i < count; ++i) offsets[i] += checked_index(from[i * step], size) * scale;
+    // With no branch, so that it is vectorised. A bad index leaves the top bit set.
+    uint64_t bad = 0;
+    for (int64_t i = 0; i < count; ++i) {
+      const int64_t given = from[i * step];
+      const uint64_t index = given + (given >> 63 & size);
+      bad |= index | (size - 1 - index);
+      offsets[i] += scale == 1 ? index : index * scale;
+    }
+    for (int64_t i = 0; bad >> 63 && i < count; ++i) checked_index(from[i * step], size);
   };
   indices.dtype == ACL_INT32 ? add(data_of<int32_t>(indices) + first)
                              : add(data_of<int64_t>(indices) + first);

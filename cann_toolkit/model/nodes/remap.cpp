@@ -15,6 +15,7 @@ template <size_t kBytes>
 void copy_blocks(const std::vector<int64_t>& sources, const char* from, const char* filler,
                  size_t bytes, char* to) {
   if (kBytes > 0) bytes = kBytes;
+#pragma GCC unroll 4
   for (int64_t source : sources) {
     std::memcpy(to, from == nullptr || source < 0 ? filler : from + source * bytes, bytes);
     to += bytes;
@@ -78,13 +79,21 @@ void remap(Node& node, const Sources& all, int filler_index, double otherwise) {
       std::memcpy(&filler[at], filler.data(), std::min(at, bytes - at));
     const size_t row_bytes = sources.back().size() * bytes;
     parallel_rows(bytes_of(y) / row_bytes, row_bytes / size, [&](int64_t begin, int64_t end) {
-      const char* previous = nullptr;
-      for (int64_t row = begin; row < end; ++row) {
-        const char* from = x.data();
-        for (int64_t dim = outer - 1, rest = row; dim-- > 0 && from; rest /= shape[dim]) {
-          const int64_t source = sources[dim][rest % shape[dim]];
-          from = source < 0 ? nullptr : from + source * x.strides[dim] * size;
+      // Moves along one dimension of the input. Null stands for the filler.
+      const auto step = [&](const char* from, int dim, int64_t position) -> const char* {
+        const int64_t source = sources[dim][position];
+        return source < 0 || !from ? nullptr : from + source * x.strides[dim] * size;
+      };
+      const int64_t height = outer > 1 ? shape[outer - 2] : 1;
+      const char *previous = nullptr, *plane = nullptr;
+      for (int64_t row = begin, line = begin % height; row < end; ++row) {
+        if (line == 0 || row == begin) {
+          plane = x.data();
+          for (int64_t dim = outer - 2, rest = row / height; dim-- > 0; rest /= shape[dim])
+            plane = step(plane, dim, rest % shape[dim]);
         }
+        const char* from = outer > 1 ? step(plane, outer - 2, line) : plane;
+        if (++line == height) line = 0;
         char* to = y.data() + row * row_bytes;
         if (std::exchange(previous, from) == from && row > begin) {
           std::memcpy(to, to - row_bytes, row_bytes);
