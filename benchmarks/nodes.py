@@ -183,7 +183,11 @@ def _products() -> Iterator[Case]:
         )
 
 
-def _model(case: Case) -> onnx.ModelProto:
+def cases() -> list[Case]:
+    return [*_element_wise(), *_reductions(), *_moves(), *_images(), *_products()]
+
+
+def model_of(case: Case) -> onnx.ModelProto:
     header = '<ir_version: 10, opset_import: ["": 21]> graph () => ()'
     model = onnx.parser.parse_model(f"{header} {{ {case.nodes} }}")
     for name, x in case.inputs.items():
@@ -202,7 +206,7 @@ def _contenders(case: Case, folder: Path, threads: int) -> dict[str, Callable[[]
 
     import cann_atc
 
-    model = _model(case)
+    model = model_of(case)
     ours = cann_atc.load(cann_atc.compile(model, folder / "model", precision_mode_v2="origin"))
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
@@ -220,7 +224,7 @@ def main() -> None:
     os.environ["OMP_NUM_THREADS"] = str(options.threads)
     make_malloc_keep_memory()  # Our results are new arrays; the peer's come from its arena.
     rows = []
-    for case in (*_element_wise(), *_reductions(), *_moves(), *_images(), *_products()):
+    for case in cases():
         if options.words and not any(word in case.name for word in options.words):
             continue
         with tempfile.TemporaryDirectory() as folder:
