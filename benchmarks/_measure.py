@@ -8,6 +8,8 @@ import time
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
+from cann_toolkit import _paths
+
 _M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4
 # A turn is long enough for the clock, and for a contender to find its own data in the caches.
 _TURN_SECONDS = 0.01
@@ -43,6 +45,16 @@ def cpu_name() -> str:
         if line.startswith("model name"):
             return line.partition(":")[2].strip()
     return platform.machine()
+
+
+def kernel_isa() -> str:
+    core = ctypes.CDLL(str(_paths.library("soft_npu_core")))
+    core.softNpuGetIsaName.restype = ctypes.c_char_p
+    return core.softNpuGetIsaName().decode()
+
+
+def has_native_bfloat16() -> bool:
+    return kernel_isa() == "avx512" and "avx512_bf16" in Path("/proc/cpuinfo").read_text()
 
 
 def format_seconds(seconds: float) -> str:

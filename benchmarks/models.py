@@ -18,12 +18,20 @@ from typing import Any
 
 import numpy as np
 
-from benchmarks._measure import cpu_name, format_seconds, least_seconds, markdown_table
+from benchmarks._measure import (
+    cpu_name,
+    format_seconds,
+    has_native_bfloat16,
+    least_seconds,
+    markdown_table,
+)
 from benchmarks._models import MODELS, fetch, sample_inputs
 
 THREADS = 2
 GEARS = "1,2,4,8,16,32"
 OURS, HALF, ORT, OPENVINO = "ours", "ours, float16", "ONNX Runtime", "OpenVINO"
+FLOAT_COLUMNS = (OURS, HALF, ORT, OPENVINO)
+BRAIN, OPENVINO_BRAIN = "ours, bfloat16", "OpenVINO, bfloat16"
 Feeds = dict[str, np.ndarray]
 
 
@@ -55,7 +63,7 @@ def _onnx_runtime(path: Path, feeds: Feeds) -> Callable[[], Any]:
     return lambda: session.run(None, feeds)
 
 
-def _openvino(path: Path, feeds: Feeds) -> Callable[[], Any]:
+def _openvino(path: Path, feeds: Feeds, precision: str = "f32") -> Callable[[], Any]:
     # Its converter, which reports usage over the network when imported, is not needed.
     sys.modules["openvino.tools.ovc"] = None  # type: ignore[assignment]
     import openvino
@@ -63,7 +71,7 @@ def _openvino(path: Path, feeds: Feeds) -> Callable[[], Any]:
     core = openvino.Core()
     model = core.read_model(path)
     model.reshape({key: list(x.shape) for key, x in feeds.items()})
-    settings = {"INFERENCE_NUM_THREADS": THREADS, "INFERENCE_PRECISION_HINT": "f32"}
+    settings = {"INFERENCE_NUM_THREADS": THREADS, "INFERENCE_PRECISION_HINT": precision}
     request = core.compile_model(model, "CPU", settings).create_infer_request()
     return lambda: list(request.infer(feeds, share_inputs=True).values())
 
@@ -78,6 +86,10 @@ def _speeds(name: str, batch: int, folder: Path, seconds: float) -> tuple[dict[s
     }
     try:
         contenders[OPENVINO] = _openvino(fetch(name), feeds)
+        if has_native_bfloat16() and "int8" not in name:
+            path = _compile(name, folder / "brain", batch, precision_mode_v2="mixed_bfloat16")
+            contenders[BRAIN] = _ours(path, feeds)
+            contenders[OPENVINO_BRAIN] = _openvino(fetch(name), feeds, "bf16")
     except ImportError:
         print("OpenVINO is not installed", file=sys.stderr)
     pairs = zip(contenders[OURS](), contenders[ORT]())
@@ -113,7 +125,9 @@ def _plot(results: dict[str, dict[str, float]], path: str) -> None:
 
     figure = Figure(figsize=(8, 1.2 + 0.7 * len(results)), layout="constrained")
     axes, rows = figure.subplots(), np.arange(len(results))
-    for index, contender in enumerate(next(iter(results.values()))):
+    for index, contender in enumerate(
+        c for c in FLOAT_COLUMNS if c in next(iter(results.values()))
+    ):
         speeds = [times[ORT] / times[contender] for times in results.values()]
         axes.bar_label(axes.barh(rows + 0.2 * index, speeds, 0.2, label=contender), fmt=" %.2f")
     axes.set_yticks(rows + 0.3, list(results))
@@ -141,16 +155,19 @@ def main() -> None:
         return _job(options.job[0], names[0], Path(options.job[1]))
 
     results, rows = {}, []
-    columns = (OURS, HALF, ORT, OPENVINO)
+    columns = (*FLOAT_COLUMNS, BRAIN, OPENVINO_BRAIN)
     with tempfile.TemporaryDirectory() as folder:
         for name in names:
             for batch in options.batches:
                 times, error = _speeds(name, batch, Path(folder), options.seconds)
                 results[label := f"{name}, batch {batch}"] = times
                 cells = [format_seconds(times[c]) if c in times else "" for c in columns]
-                rows.append([label, *cells, f"{times[ORT] / times[OURS]:.2f}x", f"{error:.0e}"])
+                peers = times[ORT], min(times[ORT], times.get(OPENVINO, times[ORT]))
+                ratios = [f"{peer / times[OURS]:.2f}x" for peer in peers]
+                rows.append([label, *cells, *ratios, f"{error:.0e}"])
         print(f"{cpu_name()}, {THREADS} threads\n")
-        print(markdown_table(["Model", *columns, f"Against {ORT}", "Error"], rows), flush=True)
+        header = ["Model", *columns, f"Against {ORT}", "Against the faster", "Error"]
+        print(markdown_table(header, rows), flush=True)
         if not options.no_costs:
             header = ["Model", "Weights", "Compiling", "Six gears"]
             header += ["Peak, compiling", "Peak, running", f"Peak, {ORT}"]

@@ -112,6 +112,8 @@ def _shared(node: Node, step: int, homes: dict[Value, _Block]) -> _Block | None:
         candidates = node.inputs
     elif node.op in ("LayerNormalization", "Softmax"):
         candidates = node.inputs[:1]
+    elif node.op in ("Convolution", "MatMul"):
+        candidates = node.inputs[3:4]  # The residual.
     else:
         return None
     for value in candidates:

@@ -1,6 +1,7 @@
 // The register-tiled micro-kernels.
 #include "cube/engine.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "simd/memory.h"
@@ -56,18 +57,21 @@ CANN_INLINE VecF multiply_add(VecF left, VecF right, VecF sum) {
   } else if constexpr (kEngine == Engine::kInt8x4) {
     asm("%{vex%} vpdpbusd %1, %2, %0" : "+x"(sum) : "x"(left), "x"(right));
   } else {
-#if defined(CANN_ISA_AVX512)
-    const auto products = (VecU)_mm512_madd_epi16((__m512i)left, (__m512i)right);
-#elif defined(CANN_ISA_AVX2)
-    const auto products = (VecU)_mm256_madd_epi16((__m256i)left, (__m256i)right);
+#if defined(CANN_ISA_AVX512) || defined(CANN_ISA_AVX2)
+    // As one statement: GCC would start many products at once, and spill the sums to make room.
+    VecF products;
+    asm("vpmaddwd %3, %2, %1; vpaddd %1, %0, %0"
+        : "+v"(sum), "=&v"(products)
+        : "v"(left), "v"(right));
 #elif defined(CANN_ISA_NEON)
     // The values are int8, so their products fit in 16 bits.
     const auto products = (VecU)vpaddlq_s16(vmulq_s16((int16x8_t)left, (int16x8_t)right));
+    sum = from_bits(bits_of(sum) + products);
 #else
     const auto both = (VecU)((Vector<int16_t, 8>)left * (Vector<int16_t, 8>)right);
     const auto products = (VecU)(((VecI)(both << 16) >> 16) + ((VecI)both >> 16));
-#endif
     sum = from_bits(bits_of(sum) + products);
+#endif
   }
   return sum;
 }
@@ -76,7 +80,7 @@ constexpr int64_t kLineWords = 16;
 
 struct Tile {
   const char* left;
-  int64_t row_bytes, word_bytes;
+  int64_t row_bytes;
   const Word* right;
   int64_t right_stride;
   Word* sums;
@@ -87,7 +91,7 @@ struct Tile {
 
 template <Engine kEngine, int kRows, int kVectors>
 void multiply_tile(const Tile& tile) {
-  const int64_t row_bytes = tile.row_bytes, word_bytes = tile.word_bytes;
+  const int64_t row_bytes = tile.row_bytes;
   const int64_t right_stride = tile.right_stride, sums_stride = tile.sums_stride;
   Word* const out = tile.sums;
   VecF sums[kRows][kVectors];
@@ -115,13 +119,22 @@ void multiply_tile(const Tile& tile) {
         sums[r][v] = multiply_add<kEngine>(word, columns[v], sums[r][v]);
       }
     }
-    left += word_bytes;
+    left += sizeof(Word);
     right += right_stride;
   } while (--remaining > 0);
 #pragma GCC unroll 24
   for (int i = 0; i < kRows * kVectors; ++i) {
     store_raw(out + i / kVectors * sums_stride + i % kVectors * kLanes,
               sums[i / kVectors][i % kVectors]);
+  }
+}
+
+CANN_INLINE void fetch(Place place, int64_t rows, int64_t columns) {
+  const char* line = static_cast<const char*>(place.data);
+  for (int64_t row = 0; row < rows; ++row, line += place.row_bytes) {
+    for (int64_t at = 0; at < columns * place.element_bytes; at += kLineWords * sizeof(Word)) {
+      __builtin_prefetch(line + at, 0, 3);
+    }
   }
 }
 
@@ -148,6 +161,49 @@ const TileKernel* kernels_of(Engine engine) {
   return kernels_of<Engine::kFloat32>(kSizes);
 }
 
+CANN_INLINE void for_each_tile(Engine engine, LeftWords left, RightWords right, Sums sums,
+                               int64_t rows, int64_t columns, int64_t words, bool accumulate,
+                               const Ahead& ahead, const FinishTile* finish) {
+  const TileKernel* kernels = kernels_of(engine);
+  // Memory keeps up with any slower pace, so the later tiles are free to fetch the left operand.
+  constexpr int64_t kMostShares = 22, kPanelBytes = kPanelWidth * sizeof(Word);
+  const int64_t shares =
+      std::clamp(ahead.all_rows / kTileRows, kPanelWidth / kLineWords, kMostShares);
+  const int64_t step = ahead.right ? ceil_div(kPanelBytes, shares) : 0;
+  alignas(64) Word own[kTileRows * kPanelWidth];
+  const bool reuses = finish != nullptr && !accumulate;
+  Tile tile{nullptr,      left.row_bytes, nullptr,
+            right.stride, nullptr,        reuses ? kPanelWidth : sums.stride,
+            words,        accumulate};
+  for (int64_t row = 0, height; row < rows; row += height) {
+    // A tile of one or two rows waits on its own sums, so the last two tiles share their rows.
+    const int64_t rest = rows - row;
+    height = rest <= kTileRows ? rest : rest <= kTileRows + 2 ? (rest + 1) / 2 : kTileRows;
+    tile.left = static_cast<const char*>(left.data) + row * left.row_bytes;
+    for (int64_t column = 0; column < columns; column += kPanelWidth) {
+      const int64_t width = columns - column < kPanelWidth ? columns - column : kPanelWidth;
+      tile.right = static_cast<const Word*>(right.data) + column / kPanelWidth * right.panel_stride;
+      tile.sums = reuses ? own : static_cast<Word*>(sums.data) + row * sums.stride + column;
+      // Each tile of a panel takes a share of the next panel.
+      const int64_t skip = (ahead.first_row + row + kTileRows - 1) / kTileRows * step;
+      if (ahead.right != nullptr && skip < kPanelBytes) {
+        tile.prefetch = reinterpret_cast<uintptr_t>(ahead.right) + skip * words +
+                        column / kPanelWidth * right.panel_stride * sizeof(Word);
+        tile.prefetch_step = step;
+      } else if (column == 0 && left.row_bytes == words * int64_t{sizeof(Word)}) {
+        tile.prefetch = reinterpret_cast<uintptr_t>(tile.left) + height * left.row_bytes;
+        tile.prefetch_step = kTileRows * sizeof(Word);
+      } else {
+        tile.prefetch = reinterpret_cast<uintptr_t>(&tile), tile.prefetch_step = 0;
+      }
+      if (ahead.places.out.data) fetch(ahead.places.out.from(row, column), height, width);
+      if (ahead.places.addend.data) fetch(ahead.places.addend.from(row, column), height, width);
+      kernels[(height - 1) * kTileVectors + (width - 1) / kLanes](tile);
+      if (finish) (*finish)({row, height}, {column, width}, {tile.sums, tile.sums_stride});
+    }
+  }
+}
+
 }  // namespace
 
 Engine engine_for(aclDataType dtype) {
@@ -158,7 +214,7 @@ Engine engine_for(aclDataType dtype) {
 }
 
 void multiply_words(Engine engine, LeftWords left, RightWords right, Sums sums, int64_t rows,
-                    int64_t columns, int64_t words, bool accumulate, const void* upcoming) {
+                    int64_t columns, int64_t words, bool accumulate, const Ahead& ahead) {
   Word* const out = static_cast<Word*>(sums.data);
   if (words == 0) {
     for (int64_t row = 0; row < rows && !accumulate; ++row) {
@@ -166,28 +222,13 @@ void multiply_words(Engine engine, LeftWords left, RightWords right, Sums sums, 
     }
     return;
   }
-  const TileKernel* kernels = kernels_of(engine);
-  Tile tile{nullptr, left.row_bytes, left.word_bytes, nullptr,   right.stride,
-            nullptr, sums.stride,    words,           accumulate};
-  for (int64_t row = 0, height; row < rows; row += height) {
-    // A tile of one or two rows waits on its own sums, so the last two tiles share their rows.
-    const int64_t rest = rows - row;
-    height = rest <= kTileRows ? rest : rest <= kTileRows + 2 ? (rest + 1) / 2 : kTileRows;
-    tile.left = static_cast<const char*>(left.data) + row * left.row_bytes;
-    for (int64_t column = 0; column < columns; column += kPanelWidth) {
-      const int64_t width = columns - column < kPanelWidth ? columns - column : kPanelWidth;
-      tile.right = static_cast<const Word*>(right.data) + column / kPanelWidth * right.panel_stride;
-      tile.sums = out + row * sums.stride + column;
-      // Each of a panel's first tiles takes a share of the next: one cache line for each word.
-      const int64_t share = row / kTileRows;
-      const bool fetches = upcoming != nullptr && share * kLineWords < kPanelWidth;
-      const int64_t ahead = column / kPanelWidth * right.panel_stride + share * words * kLineWords;
-      tile.prefetch = fetches ? reinterpret_cast<uintptr_t>(upcoming) + ahead * sizeof(Word)
-                              : reinterpret_cast<uintptr_t>(&tile);
-      tile.prefetch_step = fetches ? kLineWords * sizeof(Word) : 0;
-      kernels[(height - 1) * kTileVectors + (width - 1) / kLanes](tile);
-    }
-  }
+  for_each_tile(engine, left, right, sums, rows, columns, words, accumulate, ahead, nullptr);
+}
+
+void multiply_and_finish(Engine engine, LeftWords left, RightWords right, Sums sums, int64_t rows,
+                         int64_t columns, int64_t words, bool accumulate, const Ahead& ahead,
+                         FinishTile finish) {
+  for_each_tile(engine, left, right, sums, rows, columns, words, accumulate, ahead, &finish);
 }
 
 }  // namespace cann::CANN_ISA::cube

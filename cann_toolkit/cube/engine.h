@@ -3,6 +3,7 @@
 #pragma once
 
 #include "acl/acl_base.h"
+#include "opdev/function_ref.h"
 #include "simd/vector.h"
 
 namespace cann::CANN_ISA::cube {
@@ -34,11 +35,10 @@ inline constexpr int kTileVectors = 2;
 #endif
 inline constexpr int kPanelWidth = kTileVectors * kLanes;
 
-// Word (row, k) is at data + row * row_bytes + k * word_bytes. It need not be aligned.
+// Word (row, k) is at data + row * row_bytes + 4 * k. It need not be aligned.
 struct LeftWords {
   const void* data;
   int64_t row_bytes;
-  int64_t word_bytes = sizeof(Word);
 };
 
 // Word (k, column) is data[column / kPanelWidth * panel_stride + k * stride + column %
@@ -55,11 +55,44 @@ struct Sums {
   int64_t stride;
 };
 
+// A row-major matrix of the product's shape, which the caller will read or write next.
+struct Place {
+  const void* data = nullptr;
+  int64_t row_bytes = 0, element_bytes = 0;
+
+  Place from(int64_t row, int64_t column) const {
+    if (data == nullptr) return {};
+    return {static_cast<const char*>(data) + row * row_bytes + column * element_bytes, row_bytes,
+            element_bytes};
+  }
+};
+
+struct Places {
+  Place out, addend;
+};
+
+// What to fetch from memory while the multipliers are busy.
+struct Ahead {
+  const void* right = nullptr;  // The next right operand, in the same layout.
+  // The fetching is spread over `all_rows`, of which this call's start at `first_row`.
+  int64_t first_row = 0, all_rows = 0;
+  Places places{};
+};
+
 // sums = left * right, or sums += with `accumulate`, on this thread. It reads and writes whole
-// vectors, so `right` and `sums` have room for `columns` rounded up to kLanes. `upcoming` is
-// the next right operand, in the same layout, which is fetched from memory meanwhile.
+// vectors, so `right` and `sums` have room for `columns` rounded up to kLanes.
 void multiply_words(Engine engine, LeftWords left, RightWords right, Sums sums, int64_t rows,
-                    int64_t columns, int64_t words, bool accumulate,
-                    const void* upcoming = nullptr);
+                    int64_t columns, int64_t words, bool accumulate, const Ahead& ahead = {});
+
+struct Span {
+  int64_t start, count;
+};
+
+// The same, but each tile goes to finish(rows, columns, its sums) as soon as it is made, while it
+// is in the first-level cache. `sums` is only read, and only with `accumulate`.
+using FinishTile = FunctionRef<void(Span rows, Span columns, Sums sums)>;
+void multiply_and_finish(Engine engine, LeftWords left, RightWords right, Sums sums, int64_t rows,
+                         int64_t columns, int64_t words, bool accumulate, const Ahead& ahead,
+                         FinishTile finish);
 
 }  // namespace cann::CANN_ISA::cube

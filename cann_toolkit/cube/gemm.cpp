@@ -38,7 +38,32 @@ int64_t even_share(int64_t total, int64_t parts, int64_t unit) {
 // Reading an element costs about as much as eight products.
 double cost_of(Sizes sizes) { return (sizes.rows + 8.0) * sizes.columns * sizes.depth; }
 
-Sizes choose_block(Engine engine, Sizes sizes, int threads, const Operand* unpacked) {
+// Cuts a length into parts of whole units, which differ by one unit at most.
+class Cuts {
+ public:
+  Cuts(int64_t length, int64_t parts, int64_t unit)
+      : length_(length),
+        unit_(unit),
+        units_(ceil_div(length, unit)),
+        parts_(std::min(parts, units_)) {}
+
+  int64_t parts() const { return parts_; }
+  int64_t longest() const { return ceil_div(units_, parts_) * unit_; }
+  Span operator[](int64_t part) const {
+    const int64_t start = units_ * part / parts_ * unit_;
+    return {start, std::min(units_ * (part + 1) / parts_ * unit_, length_) - start};
+  }
+
+ private:
+  int64_t length_, unit_, units_, parts_;
+};
+
+struct Blocks {
+  Cuts rows, columns;
+  int64_t depth;
+};
+
+Blocks choose_blocks(Engine engine, Sizes sizes, int threads, const Operand* unpacked) {
   const int64_t per_word = elements_per_word(engine);
   int64_t most_depth = kMaxBlockWords / 2 * per_word, most_columns = 0;
   if (sizes.rows <= kFewRows && unpacked != nullptr) {
@@ -67,8 +92,7 @@ Sizes choose_block(Engine engine, Sizes sizes, int threads, const Operand* unpac
   } else if (row_parts % threads != 0) {
     column_parts = round_up(column_parts, threads);
   }
-  return {even_share(sizes.rows, row_parts, kTileRows),
-          even_share(sizes.columns, column_parts, kGranule), depth};
+  return {{sizes.rows, row_parts, kTileRows}, {sizes.columns, column_parts, kGranule}, depth};
 }
 
 // Engine::kInt8x4 adds 128 to the right operand, and so 128 times its row's total to each sum.
@@ -94,6 +118,7 @@ struct Product {
   const PackedWeights* weights;
   Sizes sizes;
   Epilogue epilogue;
+  const Places& places;
 };
 
 // One thread's buffers.
@@ -107,24 +132,31 @@ class Worker {
         panels_(product.right ? block.columns * words_in(product.engine, block.depth) : 0),
         sums_((one_pass_ ? kStripRows : block.rows) * block.columns) {}
 
-  // `next_column` starts the block that this thread is likely to take next.
-  void multiply_block(Span rows, Span columns, int64_t next_column) {
+  // `afterwards` is the packed weights that this thread is likely to need next.
+  void multiply_block(Span rows, Span columns, const void* afterwards) {
     const int64_t depth = product_.sizes.depth;
     int64_t k = 0;
     do {
       const Span part{k, std::min(block_.depth, depth - k)};
       const RightWords right = right_words(columns, part);
       const bool last = k + part.count == depth;
-      const void* upcoming = product_.weights ? right_words({last ? next_column : columns.start, 0},
-                                                            {last ? 0 : k + part.count, 0})
-                                                    .data
-                                              : nullptr;
-      for (int64_t row = 0; row < rows.count; row += kStripRows) {
-        const Span strip{rows.start + row, std::min(kStripRows, rows.count - row)};
+      const void* upcoming = afterwards;
+      if (!last)
+        upcoming = product_.weights ? right_words(columns, {k + part.count, 0}).data : nullptr;
+      for (int64_t row = 0, height; row < rows.count; row += height) {
+        // A last strip of a few rows would make a poor tile, so it takes some from the one before.
+        const int64_t rest = rows.count - row;
+        height = rest <= kStripRows              ? rest
+                 : rest < kStripRows + kTileRows ? kStripRows - kTileRows
+                                                 : kStripRows;
+        const Span strip{rows.start + row, height};
         Word* sums = &sums_[one_pass_ ? 0 : row * block_.columns];
-        multiply_strip(strip, columns, part, right, {sums, block_.columns},
-                       row == 0 ? upcoming : nullptr);
-        if (last) product_.epilogue({strip, columns, sums, block_.columns});
+        Ahead ahead{upcoming, row, rows.count};
+        if (last) {
+          ahead.places.out = product_.places.out.from(strip.start, columns.start);
+          ahead.places.addend = product_.places.addend.from(strip.start, columns.start);
+        }
+        multiply_strip(strip, columns, part, right, {sums, block_.columns}, ahead, last);
       }
     } while ((k += block_.depth) < depth);
   }
@@ -144,13 +176,23 @@ class Worker {
   }
 
   void multiply_strip(Span rows, Span columns, Span depth, RightWords right, Sums sums,
-                      const void* upcoming) {
+                      const Ahead& ahead, bool last) {
     const Engine engine = product_.engine;
     const LeftWords left = strip_.left_in_place_or_packed(product_.left, rows, depth);
     const int64_t words = words_in(engine, depth.count);
+    if (ahead.places.out.data && words > 0 && engine != Engine::kInt8x4) {
+      return multiply_and_finish(engine, left, right, sums, rows.count, columns.count, words,
+                                 depth.start > 0, ahead, [&](Span down, Span across, Sums tile) {
+                                   product_.epilogue({{rows.start + down.start, down.count},
+                                                      {columns.start + across.start, across.count},
+                                                      static_cast<Word*>(tile.data),
+                                                      tile.stride});
+                                 });
+    }
     multiply_words(engine, left, right, sums, rows.count, columns.count, words, depth.start > 0,
-                   upcoming);
+                   ahead);
     if (engine == Engine::kInt8x4) remove_int8_offset(left, rows.count, words, sums, columns.count);
+    if (last) product_.epilogue({rows, columns, static_cast<Word*>(sums.data), sums.stride});
   }
 
   const Product& product_;
@@ -165,15 +207,15 @@ void run(const Product& product) {
   if (sizes.rows == 0 || sizes.columns == 0) return;
   const double worth = cost_of(sizes) / kProductsPerThread;
   const int threads = worth < 2 ? 1 : static_cast<int>(std::min<double>(worth, thread_count()));
-  const Sizes block = choose_block(product.engine, sizes, threads, product.right);
-  const int64_t across = ceil_div(sizes.columns, block.columns);
-  parallel_tasks(across * ceil_div(sizes.rows, block.rows), threads, [&](NextTask next) {
-    Worker worker(product, block);
+  const Blocks blocks = choose_blocks(product.engine, sizes, threads, product.right);
+  const int64_t across = blocks.columns.parts(), tasks = across * blocks.rows.parts();
+  parallel_ranges(tasks, threads, [&](NextTask next) {
+    Worker worker(product, {blocks.rows.longest(), blocks.columns.longest(), blocks.depth});
     for (int64_t task; (task = next()) >= 0;) {
-      const int64_t row = task / across * block.rows, column = task % across * block.columns;
-      worker.multiply_block({row, std::min(block.rows, sizes.rows - row)},
-                            {column, std::min(block.columns, sizes.columns - column)},
-                            (task + threads) % across * block.columns);
+      const int64_t next_column = blocks.columns[(task + 1) % across].start;
+      worker.multiply_block(
+          blocks.rows[task / across], blocks.columns[task % across],
+          product.weights ? product.weights->words_from(next_column, 0).data : nullptr);
     }
   });
 }
@@ -181,12 +223,13 @@ void run(const Product& product) {
 }  // namespace
 
 void multiply(Engine engine, const Operand& left, const Operand& right, Sizes sizes,
-              Epilogue epilogue) {
-  run({engine, left, &right, nullptr, sizes, epilogue});
+              Epilogue epilogue, const Places& places) {
+  run({engine, left, &right, nullptr, sizes, epilogue, places});
 }
 
-void multiply(const Operand& left, const PackedWeights& right, Sizes sizes, Epilogue epilogue) {
-  run({right.engine(), left, nullptr, &right, sizes, epilogue});
+void multiply(const Operand& left, const PackedWeights& right, Sizes sizes, Epilogue epilogue,
+              const Places& places) {
+  run({right.engine(), left, nullptr, &right, sizes, epilogue, places});
 }
 
 void for_each_product(int64_t count, FunctionRef<Sizes(int64_t)> sizes_of,

@@ -12,7 +12,7 @@ struct Sizes {
 
 // Finished sums, still in the cache. The epilogue may overwrite them.
 struct Result {
-  Span rows, columns;  // columns.start is a multiple of 64.
+  Span rows, columns;  // columns.start is a multiple of 64; with `places`, of kPanelWidth.
   Word* sums;
   int64_t stride;
 
@@ -28,9 +28,12 @@ using Epilogue = FunctionRef<void(const Result&)>;
 
 // left is [M, K] and right is [N, K]. Each sum is made by one thread, in the order of K, so its
 // bits depend on neither the number of threads nor the other rows and columns.
+// `places` says what the epilogue touches. That is then fetched while the sums are made, and the
+// epilogue gets them tile by tile, so it should have little to set up.
 void multiply(Engine engine, const Operand& left, const Operand& right, Sizes sizes,
-              Epilogue epilogue);
-void multiply(const Operand& left, const PackedWeights& right, Sizes sizes, Epilogue epilogue);
+              Epilogue epilogue, const Places& places = {});
+void multiply(const Operand& left, const PackedWeights& right, Sizes sizes, Epilogue epilogue,
+              const Places& places = {});
 
 // Calls product(i) for a batch of products. Those that are a small part of the work get a thread
 // each, and the others all threads in turn.

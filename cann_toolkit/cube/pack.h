@@ -7,10 +7,6 @@
 
 namespace cann::CANN_ISA::cube {
 
-struct Span {
-  int64_t start, count;
-};
-
 inline int64_t words_in(Engine engine, int64_t depth) {
   return ceil_div(depth, elements_per_word(engine));
 }

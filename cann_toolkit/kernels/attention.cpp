@@ -106,10 +106,10 @@ void attention(const AttentionArgs& args) {
     ends[listed++] = tasks += args.heads() * ceil_div(sequence.queries, kTileQueries);
   }
   const int threads = args.query.numel() < kElementsPerThread / 4 ? 1 : thread_count();
-  parallel_tasks(tasks, threads, [&](NextTask next) {
+  parallel_ranges(tasks, threads, [&](NextTask next) {
     ForwardWorker worker(args, engine);
-    for (int64_t task, index = 0; (task = next()) >= 0;) {
-      while (ends[index] <= task) ++index;
+    for (int64_t task; (task = next()) >= 0;) {
+      const int64_t index = std::upper_bound(ends.get(), ends.get() + listed, task) - ends.get();
       const AttentionSequence& sequence = args.sequences[index];
       // Backwards, which puts the longest blocks of a causal head first.
       const int64_t blocks = ceil_div(sequence.queries, kTileQueries),

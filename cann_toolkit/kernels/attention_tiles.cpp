@@ -8,9 +8,22 @@ namespace {
 // Sets the tile to combine(tile, other), where read(query, key, lanes) reads `other` along the
 // keys.
 template <class Read, class Combine>
-void combine_transposed(float* tile, int64_t keys, int64_t queries, Read read, Combine combine) {
+[[gnu::flatten]] void combine_transposed(float* tile, int64_t keys, int64_t queries, Read read,
+                                         Combine combine) {
   for (int64_t q = 0; q < queries; q += kLanes) {
     for (int64_t k = 0; k < keys; k += kLanes) {
+      if (q + kLanes <= queries && k + kLanes <= keys) {  // Then the block stays in registers.
+        VecF whole[kLanes];
+#pragma GCC unroll 16
+        for (int i = 0; i < kLanes; ++i) whole[i] = read(q + i, k, Partial{kLanes});
+        transpose(whole);
+#pragma GCC unroll 16
+        for (int i = 0; i < kLanes; ++i) {
+          float* scores = tile + (k + i) * kTileQueries + q;
+          store(scores, combine(load(scores), whole[i]));
+        }
+        continue;
+      }
       const Partial lanes{static_cast<int>(std::min<int64_t>(kLanes, keys - k))};
       VecF block[kLanes] = {};
       for (int i = 0; i < kLanes && q + i < queries; ++i) block[i] = read(q + i, k, lanes);
@@ -68,6 +81,19 @@ void store_transposed(const float* sums, const float* factors, const Matrix& out
     RowWriter<decltype(type)> writer(out, kLanes);
     for (int64_t q = 0; q < queries.count; q += kLanes) {
       for (int64_t d = 0; d < features; d += kLanes) {
+        if (out.has_dense_rows() && d + kLanes <= features && q + kLanes <= queries.count) {
+          VecF whole[kLanes];
+#pragma GCC unroll 16
+          for (int i = 0; i < kLanes; ++i)
+            whole[i] = load(sums + (d + i) * kTileQueries + q) * load(factors + q);
+          transpose(whole);
+          char* const first = out.address(queries.start + q, d);
+          const int64_t row_bytes = out.row_axis().stride();
+#pragma GCC unroll 16
+          for (int i = 0; i < kLanes; ++i)
+            store(reinterpret_cast<decltype(type)*>(first + i * row_bytes), whole[i]);
+          continue;
+        }
         const Partial lanes{static_cast<int>(std::min<int64_t>(kLanes, features - d))};
         VecF block[kLanes] = {};
         for (int i = 0; i < lanes.count; ++i) {
@@ -113,13 +139,20 @@ QueryBlock::Hidden QueryBlock::hidden_by_mask(Span keys) const {
 
 void QueryBlock::add_shift(Span keys, float* tile) const {
   with_float_type(shift_.dtype(), [&](auto type) {
-    RowReader<decltype(type)> shift(shift_, kTileKeys);
+    using T = decltype(type);
+    RowReader<T> shift(shift_, kTileKeys);
     const auto read = [&](int64_t q, int64_t k, Partial lanes) {
       return load(shift(q, keys.start + k, lanes.count), lanes);
     };
-    if (shift_.row_axis().stride() != 0) {
-      return combine_transposed(tile, keys.count, queries_.count, read,
-                                [](VecF score, VecF added) { return score + added; });
+    if (const int64_t row_bytes = shift_.row_axis().stride()) {
+      const auto add = [](VecF score, VecF added) { return score + added; };
+      if (!shift_.has_dense_rows())
+        return combine_transposed(tile, keys.count, queries_.count, read, add);
+      const auto in_place = [=, first = shift_.address(0, keys.start)](int64_t q, int64_t k,
+                                                                       Partial lanes) {
+        return load(reinterpret_cast<const T*>(first + q * row_bytes) + k, lanes);
+      };
+      return combine_transposed(tile, keys.count, queries_.count, in_place, add);
     }
     float of_key[kTileKeys];
     for (int64_t k = 0; k < keys.count; k += kLanes) {

@@ -39,7 +39,7 @@ class PackedTokens {
   cube::LeftWords left(int64_t token) const {
     const int64_t skip = depth_ == kOverFeatures
                              ? token * left_.row_bytes
-                             : cube::words_in(engine_, token) * left_.word_bytes;
+                             : cube::words_in(engine_, token) * int64_t{sizeof(cube::Word)};
     return {static_cast<const char*>(left_.data) + skip, left_.row_bytes};
   }
   cube::RightWords right() const { return right_; }

@@ -4,6 +4,7 @@
 #include <atomic>
 #include <exception>
 
+#include "opdev/scratch.h"
 #include "soft_npu/host.h"
 
 namespace cann {
@@ -35,6 +36,27 @@ void parallel_tasks(int64_t count, int threads, FunctionRef<void(NextTask)> work
     return index < count ? index : -1;
   };
   parallel_for(std::min<int64_t>(count, threads), 1, [&](int64_t, int64_t) { worker(next); });
+}
+
+void parallel_ranges(int64_t count, int threads, FunctionRef<void(NextTask)> worker) {
+  const int64_t ranges = std::min<int64_t>(count, threads);
+  const Scratch<bool> taken(count);
+  std::fill_n(taken.get(), count, false);
+  parallel_for(ranges, 1, [&](int64_t first, int64_t last) {
+    const int64_t begin = count * first / ranges, own = count * last / ranges - begin;
+    int64_t tried = 0;
+    worker([&]() -> int64_t {
+      while (tried < count) {
+        const int64_t index =
+            tried < own ? begin + tried : (begin + own - 1 - tried + count) % count;
+        ++tried;
+        if (!__atomic_load_n(&taken[index], __ATOMIC_RELAXED) &&
+            !__atomic_exchange_n(&taken[index], true, __ATOMIC_RELAXED))
+          return index;
+      }
+      return -1;
+    });
+  });
 }
 
 }  // namespace cann

@@ -28,4 +28,8 @@ using NextTask = FunctionRef<int64_t()>;
 // For tasks of uneven cost: calls worker once on each of at most `threads` threads.
 void parallel_tasks(int64_t count, int threads, FunctionRef<void(NextTask)> worker);
 
+// The same, but each thread starts on a range of its own, and only then helps the others from the
+// ends of theirs. So from one call to the next a thread meets the same data, in its own cache.
+void parallel_ranges(int64_t count, int threads, FunctionRef<void(NextTask)> worker);
+
 }  // namespace cann

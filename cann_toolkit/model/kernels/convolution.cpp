@@ -1,6 +1,7 @@
 // Convolution of channels-last images: a product of [pixels, taps * channels] with the filters.
 #include <algorithm>
 
+#include "model/kernels/products.h"
 #include "model/kernels/winograd.h"
 #include "opdev/parallel.h"
 
@@ -28,12 +29,14 @@ class Patches final : public cube::Operand {
   const void* line(int64_t index, int64_t start, int64_t count, void* tile) const override {
     const int64_t first = start * size_, end = first + count * size_;
     if (one_to_one_) return data_ + index * pixel_bytes_ + first;
+    const int64_t ahead = kPixelsAhead * window_.width.stride * pixel_bytes_;
     // Writes the part of the line's bytes [at, at + length) that was asked for; null means zeros.
     const auto put = [=](int64_t at, const char* from, int64_t length) CANN_INLINE_LAMBDA {
       const int64_t skip = std::max<int64_t>(first - at, 0);
       char* const to = static_cast<char*>(tile) + (at + skip - first);
       for_each_step<sizeof(VecU)>(
           std::min(length, end - at) - skip, [=](int64_t j, auto lanes) CANN_INLINE_LAMBDA {
+            if (from) __builtin_prefetch(from + skip + j + ahead, 0, 2);
             store_raw(to + j, from ? load_raw<VecU>(from + skip + j, lanes) : VecU{}, lanes);
           });
     };
@@ -42,6 +45,13 @@ class Patches final : public cube::Operand {
     const int64_t left = width.position(out.x, 0), row_bytes = width.kernel * tap_bytes_;
     const bool adjacent = width.dilation == 1 && tap_bytes_ == pixel_bytes_ && left >= 0 &&
                           left + width.kernel <= width.input;
+    const int64_t top = window_.row_start(out, 0, 0);
+    if (adjacent && top >= 0 && window_.depth.kernel == 1 &&
+        end - first == row_bytes * window_.height.kernel &&
+        window_.row_start(out, 0, window_.height.kernel - 1) >= 0) {
+      copy_rows(data_ + (top + left) * pixel_bytes_, row_bytes, static_cast<char*>(tile));
+      return tile;
+    }
     for (int64_t z = 0, at = 0; z < window_.depth.kernel; ++z) {
       for (int64_t y = 0; y < window_.height.kernel && at < end; ++y, at += row_bytes) {
         if (at + row_bytes <= first) continue;
@@ -60,6 +70,19 @@ class Patches final : public cube::Operand {
   }
 
  private:
+  static constexpr int64_t kPixelsAhead = 2;
+
+  // A whole patch that touches no padding, which is most of those of a first layer.
+  void copy_rows(const char* from, int64_t row_bytes, char* to) const {
+    const int64_t step = window_.height.dilation * window_.width.input * pixel_bytes_;
+    for (int64_t y = window_.height.kernel; y > 0; --y, from += step, to += row_bytes) {
+      for_each_step<sizeof(VecU)>(row_bytes, [=](int64_t j, auto lanes) CANN_INLINE_LAMBDA {
+        __builtin_prefetch(from + j + std::max<int64_t>(kPixelsAhead * row_bytes, 256), 0, 2);
+        store_raw(to + j, load_raw<VecU>(from + j, lanes), lanes);
+      });
+    }
+  }
+
   static bool is_identity(const model::WindowAxis& axis) {
     return axis.stride == 1 && axis.output == axis.input;
   }
@@ -79,17 +102,18 @@ cube::PlainOperand filters_of(const Tensor& w, int64_t group, int64_t groups) {
 
 void prepare_product(Node& node, const Window& window, int64_t groups, Epilogue epilogue) {
   using Packed = std::vector<cube::PackedWeights>;
-  constexpr auto kEngine = cube::Engine::kFloat32;
   const Tensor &x = node.input(0), &w = node.input(1);
   const cube::Sizes sizes{window.pixels(), w.shape[0] / groups, w.shape.from(1).numel()};
   const auto pack = [&] {
     auto all = std::make_shared<Packed>();
     for (int64_t g = 0; g < groups; ++g)
-      all->emplace_back(kEngine, filters_of(w, g, groups), sizes.columns, sizes.depth);
+      all->emplace_back(float_engine(x, w), filters_of(w, g, groups), sizes.columns, sizes.depth);
     return all;
   };
   const auto packed =
-      node.is_constant(1) ? node.packed<Packed>(1, text("groups of ", groups), pack) : nullptr;
+      node.is_constant(1)
+          ? node.packed<Packed>(1, text("groups of ", groups, layout_for(x, w)), pack)
+          : nullptr;
   node.run([=, &x, &w]() mutable {
     epilogue.refresh();
     cube::for_each_product(
@@ -99,8 +123,10 @@ void prepare_product(Node& node, const Window& window, int64_t groups, Epilogue 
           const auto finish = [&](const cube::Result& result) {
             epilogue(result, 0, g * sizes.columns);
           };
-          if (packed) return cube::multiply(patches, (*packed)[g], sizes, finish);
-          cube::multiply(kEngine, patches, filters_of(w, g, groups), sizes, finish);
+          const cube::Places places = epilogue.places(0, g * sizes.columns);
+          if (packed) return cube::multiply(patches, (*packed)[g], sizes, finish, places);
+          cube::multiply(float_engine(x, w), patches, filters_of(w, g, groups), sizes, finish,
+                         places);
         });
   });
 }
@@ -175,6 +201,7 @@ void prepare_convolution(const NodeArgs& args) {
   if (node.is_constant(1) && groups > 1 && groups == channels && groups == filters)
     return prepare_depthwise(node, window, epilogue);
   if (!node.is_constant(1) || !node.is_static() || groups > 1 ||
+      float_engine(x, w) != cube::Engine::kFloat32 ||
       !WinogradWeights::pays(window, channels, filters)) {
     return prepare_product(node, window, groups, epilogue);
   }

@@ -51,6 +51,15 @@ void Epilogue::finish(const cube::Result& result, int64_t first_row, int64_t fir
   }
 }
 
+cube::Places Epilogue::places(int64_t first_row, int64_t first_column) const {
+  const auto place_of = [&](const Tensor& tensor) {
+    const cube::Place whole{tensor.data(), columns_ * tensor.element_size(), tensor.element_size()};
+    return whole.from(first_row, first_column);
+  };
+  const bool apart = residual_ && residual_.data() != out_.data();
+  return {place_of(out_), apart ? place_of(residual_) : cube::Place{}};
+}
+
 void Epilogue::operator()(const cube::Result& result, int64_t first_row,
                           int64_t first_column) const {
   with_float_type(out_.dtype,

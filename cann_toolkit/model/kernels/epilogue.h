@@ -17,6 +17,8 @@ class Epilogue {
   // vectors.
   void operator()(const cube::Result& result, int64_t first_row = 0,
                   int64_t first_column = 0) const;
+  // What it will touch, with the same offsets.
+  cube::Places places(int64_t first_row = 0, int64_t first_column = 0) const;
 
  private:
   template <class T>

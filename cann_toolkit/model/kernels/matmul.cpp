@@ -53,7 +53,7 @@ void multiply_floats(const Products& products, int64_t index, bool use_cube,
                      cube::Epilogue epilogue) {
   const Tensor left = products.left(index), right = products.right(index);
   if (!use_cube) return multiply_on_vector_unit(left, right, products.sizes, epilogue);
-  cube::multiply(cube::Engine::kFloat32, cube::PlainOperand(left), cube::PlainOperand(right),
+  cube::multiply(float_engine(left, right), cube::PlainOperand(left), cube::PlainOperand(right),
                  products.sizes, epilogue);
 }
 
@@ -104,9 +104,10 @@ void prepare_matmul(const NodeArgs& args) {
   Epilogue epilogue(node, 2, float_output(node, products.shape), sizes.columns);
   std::shared_ptr<const cube::PackedWeights> weights;
   if (use_cube && node.is_constant(1) && products.has_one_right) {
-    weights = node.packed<cube::PackedWeights>(1, transpose_b ? "transposed" : "plain", [&] {
-      return std::make_shared<cube::PackedWeights>(cube::Engine::kFloat32,
-                                                   cube::PlainOperand(products.right(0)),
+    const cube::Engine engine = float_engine(a, b);
+    const std::string layout = text(transpose_b ? "transposed" : "plain", layout_for(a, b));
+    weights = node.packed<cube::PackedWeights>(1, layout, [&] {
+      return std::make_shared<cube::PackedWeights>(engine, cube::PlainOperand(products.right(0)),
                                                    sizes.columns, sizes.depth);
     });
   }
@@ -114,8 +115,10 @@ void prepare_matmul(const NodeArgs& args) {
     epilogue.refresh();
     products.for_each([&](int64_t index) {
       const auto finish = [&](const cube::Result& result) { epilogue(result, index * sizes.rows); };
-      if (weights)
-        return cube::multiply(cube::PlainOperand(products.left(0)), *weights, sizes, finish);
+      if (weights) {
+        return cube::multiply(cube::PlainOperand(products.left(0)), *weights, sizes, finish,
+                              epilogue.places());
+      }
       multiply_floats(products, index, use_cube, finish);
     });
   });

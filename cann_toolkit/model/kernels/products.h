@@ -9,6 +9,17 @@
 
 namespace cann::CANN_ISA {
 
+// Native bfloat16 products are for operands that both have that type.
+inline cube::Engine float_engine(const Tensor& a, const Tensor& b) {
+  return cube::engine_for(a.dtype == b.dtype ? a.dtype : ACL_FLOAT);
+}
+
+// Part of the name of a packed weight's layout. It must not depend on the engine, which follows the
+// deterministic flag: a weight keeps the engine that it was first packed for.
+inline const char* layout_for(const Tensor& a, const Tensor& b) {
+  return a.dtype == ACL_BF16 && b.dtype == ACL_BF16 ? " for bfloat16" : "";
+}
+
 class Products {
  public:
   Products(const Tensor& a, const Tensor& b, bool transpose_b)

@@ -170,7 +170,7 @@ void WinogradWeights::convolve(const Window& window, const Tensor& x,
         cube::multiply_words(
             cube::Engine::kFloat32, {&inputs[p * in_stride], channels_ * int64_t{sizeof(float)}},
             points_[p].words_from(0, 0), {&sums[p * out_stride], filters_}, count, filters_,
-            channels_, false, points_[(p + 1) % kPoints].words_from(0, 0).data);
+            channels_, false, {points_[(p + 1) % kPoints].words_from(0, 0).data, 0, count});
       }
     });
     parallel_for(count, 1, [&](int64_t begin, int64_t end) {

@@ -29,7 +29,7 @@ MODEL_OPERATOR(MultiHeadAttention) {
       node.output(0, {batch, queries, heads * args.value.shape[3]}, node.output_dtype(0));
   args.out = as_heads(y, 0, 1);
   args.scale = node.number("scale", 1);
-  args.float32_products = true;
+  args.float32_products = k.dtype != q.dtype || v.dtype != q.dtype;
   if (bias) {
     const Shape scores{batch, heads, queries, keys};
     bias.require_dtype(kFloatTypes);

@@ -40,6 +40,8 @@ class Signal {
     changed_.notify_all();
   }
 
+  uint64_t count() const { return count_; }
+
   void wait_for(uint64_t count) {
     const auto reached = [&] { return count_ >= count; };
     const auto deadline = std::chrono::steady_clock::now() + kSpinTime;
@@ -60,7 +62,7 @@ class Pool {
  public:
   explicit Pool(int32_t threads) {
     try {
-      for (; helpers_ < threads - 1; ++helpers_) std::thread([this] { serve(); }).detach();
+      for (int32_t i = 1; i < threads; ++i) std::thread([this] { serve(); }).detach();
     } catch (const std::system_error&) {
       // The threads that did start share the work.
     }
@@ -73,10 +75,11 @@ class Pool {
       return;
     }
     job_ = {count, worker, context};
-    next_ = 0;
+    unclaimed_ = count - 1;
     started_.raise();
-    work();
-    finished_.wait_for(++jobs_ * helpers_);
+    worker(context, 0);
+    // Only for the parts that helpers took: on a busy machine, one may not even have woken.
+    finished_.wait_for(helped_ += count - 1 - work([] {}));
   }
 
  private:
@@ -86,23 +89,31 @@ class Pool {
     void* context;
   };
 
-  void work() {
-    for (int32_t index; (index = next_++) < job_.count;) job_.worker(job_.context, index);
+  // Runs parts until none is left, and counts them. A claimed part keeps job_ from changing.
+  template <class F>
+  int32_t work(F after_each) {
+    int32_t done = 0;
+    for (int32_t left = unclaimed_; left > 0;) {
+      if (!unclaimed_.compare_exchange_weak(left, left - 1)) continue;
+      job_.worker(job_.context, job_.count - left);
+      after_each();
+      ++done, left = unclaimed_;
+    }
+    return done;
   }
 
   [[noreturn]] void serve() {
-    for (uint64_t job = 1;; ++job) {
-      started_.wait_for(job);
-      work();
-      finished_.raise();
+    for (uint64_t seen = 0;;) {
+      started_.wait_for(seen + 1);
+      seen = started_.count();
+      work([this] { finished_.raise(); });
     }
   }
 
-  int32_t helpers_ = 0;
   std::mutex busy_;
   Job job_{};
-  uint64_t jobs_ = 0;
-  std::atomic<int32_t> next_{0};
+  uint64_t helped_ = 0;
+  std::atomic<int32_t> unclaimed_{0};
   Signal started_, finished_;
 };
 

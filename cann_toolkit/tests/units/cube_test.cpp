@@ -52,10 +52,13 @@ void check_product(aclDataType dtype, Engine engine, Sizes sizes) {
       }
     }
   };
+  Places places;
+  if (random() % 2) places.out = {got.data(), sizes.columns * 8, 8};
   if (random() % 3 == 0) {
-    multiply(left, PackedWeights(engine, right, sizes.columns, sizes.depth), sizes, collect);
+    multiply(left, PackedWeights(engine, right, sizes.columns, sizes.depth), sizes, collect,
+             places);
   } else {
-    multiply(engine, left, right, sizes, collect);
+    multiply(engine, left, right, sizes, collect, places);
   }
   for (int64_t i = 0; i < sizes.rows * sizes.columns; ++i) {
     const double* x = a.values.data() + i / sizes.columns * sizes.depth;
@@ -70,7 +73,7 @@ void test_products() {
   for (int trial = 0; trial < 50; ++trial) {
     Sizes sizes;
     do {
-      sizes = {pick({1, 5, 8, 13, 50, 1200}), pick({1, 16, 70, 129, 1100}),
+      sizes = {pick({1, 5, 8, 13, 50, 1200}), pick({1, 16, 70, 129, 384, 1100}),
                pick({0, 1, 7, 64, 130, 2101})};
     } while (sizes.rows * sizes.columns * (sizes.depth + 1) > 4000000);
     check_product<float>(ACL_FLOAT, Engine::kFloat32, sizes);
