@@ -5,8 +5,7 @@ import numpy as np
 import pytest
 
 import cann_atc
-
-from ._onnx import check_nodes, graph, normal, reference
+from tests.atc._onnx import check_nodes, graph, normal, reference
 
 
 @pytest.mark.parametrize("depth", [24, 600])
