@@ -92,7 +92,7 @@ def runnable_samples(operator):
     return [c for c in calls if all(t.numel() and t.dtype != torch.bfloat16 for t in c.tensors())]
 
 
-@each_exporter
+@pytest.mark.parametrize("dynamo", [pytest.param(True, marks=pytest.mark.full), False])
 def test_every_formula_exports_as_standard_nodes(dynamo, tmp_path):
     check_export([(op, runnable_samples(op)[0]) for op in EXPORTED], tmp_path / "m.onnx", dynamo)
 
@@ -126,6 +126,14 @@ def test_a_patched_model_reaches_an_om_with_open_sizes(kind, tmp_path):
     expected = Logits(original)(ids).detach()
     for found in run(path, [ids])[0], torch.from_numpy(cann_atc.load(om)(ids.numpy())):
         torch.testing.assert_close(found, expected, rtol=1e-4, atol=1e-4)
+
+
+def test_a_patched_mlp_exports_by_tracing(tmp_path):
+    original, path, x = tiny().eval(), tmp_path / "m.onnx", torch.randn(5, 3, 32)
+    patched = patched_copy(original).model.layers[0].mlp
+    run_exported(patched, (x[:2].npu(),), path, False, dynamic_axes={"input0": [0]})
+    expected = original.model.layers[0].mlp(x).detach()
+    torch.testing.assert_close(run(path, [x])[0], expected, rtol=1e-4, atol=1e-4)
 
 
 def test_the_formulas_stay_out_of_other_tracing(tmp_path):
