@@ -199,3 +199,18 @@ def test_non_max_suppression():
     feeds = {"boxes": normal(2, 300, 4), "scores": np.round(8 * normal(2, 5, 300))}
     nodes = "y = NonMaxSuppression(boxes, scores, most, overlap, least)"
     check_nodes(nodes, feeds, tolerance=0, most=[22], overlap=[0.3], least=[0.0])
+
+
+def test_non_zero_of_a_constant():
+    found = run("y = NonZero(w) z = Neg(x)", {"x": normal(2)}, "y z", w=np.ones(2000, bool))
+    np.testing.assert_array_equal(found[0], [np.arange(2000)])
+
+
+def test_a_result_may_go_to_the_buffer_of_an_input():
+    x = normal(300, 300)
+    path = cann_atc.compile(graph("y = Transpose(x)", {"x": x}), "m", precision_mode_v2="origin")
+    model, shared = cann_atc.load(path), x.copy()
+    (first,) = model.run(x + 1)
+    model._execute([(shared.ctypes.data, x.shape)], lambda *_: (shared, shared.ctypes.data))
+    np.testing.assert_array_equal(shared, x.T)
+    np.testing.assert_array_equal(first, x.T + 1)  # An earlier call's buffer is left alone.

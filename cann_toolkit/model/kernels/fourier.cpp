@@ -162,6 +162,7 @@ void prepare_fourier(const NodeArgs& args) {
   const int64_t kept = onesided && !inverse ? length / 2 + 1 : length;
   const Tensor& y =
       node.output(0, x.shape.with(axis, kept).with(-1, onesided && inverse ? 1 : 2), x.dtype);
+  if (y.numel() == 0) return;
   node.run([fourier = Fourier{x,
                               y,
                               {x.shape.before(-1), axis},

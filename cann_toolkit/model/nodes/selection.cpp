@@ -110,7 +110,8 @@ const float* as_floats(const Tensor& tensor, std::vector<float>& room) {
 }  // namespace
 
 MODEL_OPERATOR(NonZero) {
-  const Tensor& x = node.read(0);
+  node.read_everything();
+  const Tensor& x = node.input(0);
   const int64_t total = x.numel();
   const Scratch<int64_t> found(total + 1);
   int64_t count = 0;
@@ -197,7 +198,8 @@ MODEL_OPERATOR(NonMaxSuppression) {
 }
 
 MODEL_OPERATOR(Unique) {
-  const Tensor& x = node.read(0);
+  node.read_everything();
+  const Tensor& x = node.input(0);
   const Shape whole = node.attribute("axis") ? x.shape : Shape{x.numel()};
   const int axis = checked_index(node.integer("axis", 0), whole.rank());
   const AxisSplit split(whole, axis);
