@@ -244,9 +244,11 @@ class OmTarget:
     def attempt(self, spoilt):
         Path("m.om").write_bytes(spoilt.data)
         with contextlib.suppress(cann_atc.AtcError):
-            _reports.describe("m.om")
-            if len(spoilt.data) % 8 == 0:  # It is slow.
-                _reports.write_json("m.om", "m.json", False)
+            # These are slow, and only two changes touch the fields that they rely on.
+            if "change_anything" in spoilt.story or "change_bytes" in spoilt.story:
+                _reports.describe("m.om")
+                if len(spoilt.data) % 8 == 0:
+                    _reports.write_json("m.om", "m.json", False)
         stage = "refused at load"
         try:
             with cann_atc.load("m.om") as model:
