@@ -18,6 +18,7 @@ except UsageError as error:
 
 setup(
     description="Fused PyTorch operators for Ascend NPUs, with a software NPU for any Linux CPU",
+    license="Apache-2.0",
     python_requires=">=3.9",
     **setup_arguments(selection),
 )
