@@ -110,7 +110,7 @@ def _shared(node: Node, step: int, homes: dict[Value, _Block]) -> _Block | None:
         return homes.get(node.inputs[0])
     if node.op == "Elementwise":
         candidates = node.inputs
-    elif node.op in ("LayerNormalization", "Softmax"):
+    elif node.op in ("LayerNormalization", "RmsNorm", "Softmax"):
         candidates = node.inputs[:1]
     elif node.op in ("Convolution", "MatMul"):
         candidates = node.inputs[3:4]  # The residual.

@@ -60,7 +60,7 @@ MODES_V2 = {
 _QUANT = ("QuantConvolution", "QuantMatMul")
 _MATRIX = frozenset({"Convolution", "MatMul", "MultiHeadAttention", "Recurrent", *_QUANT})
 _SAMPLING = ("GridSampling", "RegionSampling")
-_MIXES_TYPES = _MATRIX | {"Elementwise", "LayerNormalization", "Softmax", "LogSoftmax"}
+_MIXES_TYPES = _MATRIX | {"Elementwise", "LayerNormalization", "RmsNorm", "Softmax", "LogSoftmax"}
 _MIXES_TYPES |= {"Pooling", "PoolingIndices", *_SAMPLING}
 _SIMPLE = frozenset(
     "Concat Elementwise Expand Flatten Gather Pad Pooling Reshape Resize Slice Split Squeeze Tile "  # noqa: SIM905

@@ -18,6 +18,7 @@ _PASSES: list[tuple[str | None, Rule]] = [
     ("ConvBatchnormFusionPass", convolution.absorb_batch_norm),
     ("ConvScaleFusionPass", convolution.absorb_scale),
     ("LayerNormFusionPass", spelled_out.layer_norm),
+    ("RmsNormFusionPass", spelled_out.rms_norm),
     ("GeluFusionPass", spelled_out.gelu),
     ("SwishFusionPass", spelled_out.swish),
     ("ReshapeTransposeFusionPass", layout.merge_moves),

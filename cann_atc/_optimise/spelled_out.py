@@ -1,4 +1,4 @@
-"""Recognises LayerNorm, GELU and Swish where an exporter has spelled them out."""
+"""Recognises LayerNorm, RMSNorm, GELU and Swish where an exporter has spelled them out."""
 
 from __future__ import annotations
 
@@ -50,7 +50,7 @@ def _mean_over_last(value: Value) -> tuple[Value, int] | None:
 
 def layer_norm(r: Rewriter, node: Node) -> Value | None:
     if node.op in ("Mul", "Add"):
-        return _layer_norm_parameter(r, node)
+        return _norm_parameter(r, node, "LayerNormalization")
     if node.op != "Div" or node.output.dtype not in KERNEL_FLOATS:
         return None
     centred, root = node.inputs[0], made_by(node.inputs[1], "Sqrt")
@@ -67,9 +67,38 @@ def layer_norm(r: Rewriter, node: Node) -> Value | None:
     return r.op("LayerNormalization", x, ones, axis=axis, epsilon=padded[1])
 
 
-def _layer_norm_parameter(r: Rewriter, node: Node) -> Value | None:
+def _quotient(node: Node) -> tuple[Value, Value] | None:
+    if node.op == "Div":
+        return node.inputs[0], node.inputs[1]
+    for x, factor in either_order(node) if node.op == "Mul" else ():
+        if inverse := made_by(factor, "Reciprocal"):
+            return x, inverse.inputs[0]
+        inverse = made_by(factor, "Div")
+        if inverse and scalar_beside(*inverse.inputs) == 1:
+            return x, inverse.inputs[1]
+    return None
+
+
+def rms_norm(r: Rewriter, node: Node) -> Value | None:
+    """As one node its squares stay float32. Stored as float16, they would overflow from 256 on."""
+    quotient = _quotient(node)
+    root = quotient and made_by(quotient[1], "Sqrt")
+    padded = root and with_scalar(root.inputs[0], "Add")
+    squares = padded and _mean_over_last(padded[0])
+    if not quotient or not padded or not squares:
+        return _norm_parameter(r, node, "RmsNorm") if node.op in ("Mul", "Add") else None
+    x, axis = quotient[0], squares[1]
+    if x.dtype not in KERNEL_FLOATS or _factors(squares[0], x) != (1.0, [x] * 2):
+        return None
+    if str in map(type, x.shape[axis:]):
+        return None
+    ones = r.constant(np.ones(x.shape[axis:], x.dtype))
+    return r.kernel("RmsNorm", [x, ones], x.dtype, x.shape, axis=axis, epsilon=padded[1])
+
+
+def _norm_parameter(r: Rewriter, node: Node, op: str) -> Value | None:
     for y, other in either_order(node):
-        norm = r.sole(y, "LayerNormalization")
+        norm = r.sole(y, op)
         if not norm or norm.input(2) or not other.constant or not same_shape(y, node.output):
             continue
         x, scale = norm.inputs[:2]

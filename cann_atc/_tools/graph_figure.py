@@ -17,7 +17,7 @@ _GAP, _BEND = 40, 24  # Between rows; the lower part of that, where wires turn.
 _FAMILIES = {
     "#d6e6fb": "Conv ConvTranspose Convolution ConvInteger Gemm MatMul MatMulInteger QuantMatMul "
     "Attention MultiHeadAttention Einsum LSTM GRU RNN",
-    "#d9f0dc": "BatchNormalization LayerNormalization RMSNormalization GroupNormalization "
+    "#d9f0dc": "BatchNormalization LayerNormalization RMSNormalization RmsNorm GroupNormalization "
     "InstanceNormalization Softmax LogSoftmax",
     "#fde6cf": "Relu LeakyRelu PRelu Sigmoid Tanh Gelu Erf Clip HardSwish HardSigmoid Swish Elu",
     "#fbf3c4": "Add Sub Mul Div Pow Sqrt Where Elementwise",

@@ -48,6 +48,8 @@ class RowQuantizer {
 
   int64_t max_count() const { return at_most(width_, kMaxStretch); }
   float* tile() const { return tile_.get(); }
+  // For a caller that encodes a row of one stretch itself.
+  uint8_t* codes(int64_t row) { return codes_(row); }
 
   // Calls visit(column, count) for each stretch of a row.
   template <class F>

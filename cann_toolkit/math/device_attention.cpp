@@ -47,7 +47,8 @@ aclnnStatus softNpuPrivateAttention(const softNpuPrivateAttentionCall* call) {
     args.row_sum = statistics(sums.data(), rows, 1);
     dispatch::attention(args);
     for (int64_t i = 0; i < rows; ++i) {
-      logarithms.at<float>(i) = sums[i] == 0 ? 0 : maxima[i] + std::log(sums[i]);
+      // In float64, so that no libm's last bit shows.
+      logarithms.at<float>(i) = sums[i] == 0 ? 0 : maxima[i] + std::log(double{sums[i]});
     }
   });
 }

@@ -86,9 +86,10 @@ CANN_INLINE VecF sigmoid_divisor(VecF x) {
   const VecF t = x * -1.44269504f;
   return 1.0f + (VecF)_mm512_scalef_ps(two_to_the(_mm512_reduce_ps(t, kNearest), 1.0f), rint(t));
 #else
-  const VecF t = clamp(x * -1.44269504f, -125.0f, 128.4f), shifted = t + Reduced::kRounder;
-  const VecF half_power = from_bits((bits_of(shifted) + 126u) << 23);
-  return 1.0f + two_to_the(t - (shifted - Reduced::kRounder), 2.0f) * half_power;
+  // The low bits of `shifted` are the exponent field of half of the power of two.
+  constexpr float kShift = Reduced::kRounder + 126;
+  const VecF t = clamp(x * -1.44269504f, -125.0f, 128.4f), shifted = t + kShift;
+  return fma(two_to_the(t - (shifted - kShift), 2.0f), from_bits(bits_of(shifted) << 23), 1.0f);
 #endif
 }
 

@@ -48,6 +48,13 @@ CANN_INLINE Vector<uint16_t, 2 * kLanes> round_even_odd(Pair pair) {
   // Saturating, and then the signed maximum, keep the NaN with every bit set from carrying.
   return (Words)_mm512_max_epi16(_mm512_mask_adds_epu16(upper, up, upper, _mm512_set1_epi16(1)),
                                  upper);
+#elif defined(CANN_ISA_AVX2)
+  const auto even = (__m256i)pair.first, odd = (__m256i)pair.second;
+  const __m256i one = _mm256_set1_epi16(1);
+  const __m256i upper = _mm256_blend_epi16(_mm256_srli_epi32(even, 16), odd, 0xAA);
+  const __m256i lower = _mm256_blend_epi16(even, _mm256_slli_epi32(odd, 16), 0xAA);
+  const __m256i up = _mm256_srli_epi16(_mm256_subs_epu16(lower | (upper & one), one), 15);
+  return (Words)_mm256_max_epi16(_mm256_adds_epu16(upper, up), upper);
 #else
   const VecU even = bits_of(pair.first), odd = bits_of(pair.second);
   const auto kept = (Words)(even >> 16 | (odd & 0xFFFF0000u));

@@ -1,4 +1,4 @@
-// LayerNormalization, Softmax and LogSoftmax.
+// LayerNormalization, RmsNorm, Softmax and LogSoftmax.
 #include <algorithm>
 #include <cmath>
 
@@ -93,14 +93,7 @@ void prepare_either_softmax(Node& node, bool logarithm) {
   });
 }
 
-}  // namespace
-
-void prepare_softmax(const NodeArgs& args) { prepare_either_softmax(args.node, false); }
-
-void prepare_log_softmax(const NodeArgs& args) { prepare_either_softmax(args.node, true); }
-
-void prepare_layer_norm(const NodeArgs& args) {
-  Node& node = args.node;
+void prepare_either_norm(Node& node, bool centres) {
   const Tensor& x = node.input(0);
   x.require_dtype(kFloatTypes);
   const int axis = normalized_dim(node.integer("axis", -1), x);
@@ -121,12 +114,12 @@ void prepare_layer_norm(const NodeArgs& args) {
     scale.refresh(), bias.refresh();
     for_each_row(
         x, y, width,
-        [&, width, gamma = scale.data(), beta = bias.data()](int64_t row, const float* from,
-                                                             float* to) {
-          const float mean =
-              accumulate(width, [=](VecF sum, int64_t j,
-                                    auto lanes) { return sum + load(from + j, lanes); }) /
-              width;
+        [&, width, centres, gamma = scale.data(), beta = bias.data()](
+            int64_t row, const float* from, float* to) {
+          const auto add = [=](VecF sum, int64_t j, auto lanes) {
+            return sum + load(from + j, lanes);
+          };
+          const float mean = centres ? accumulate(width, add) / width : 0;
           const float squares = accumulate(width, [=](VecF sum, int64_t j, auto lanes) {
             const VecF centred = load(from + j, lanes) - mean;
             return fma(centred, centred, sum);
@@ -142,5 +135,15 @@ void prepare_layer_norm(const NodeArgs& args) {
         });
   });
 }
+
+}  // namespace
+
+void prepare_softmax(const NodeArgs& args) { prepare_either_softmax(args.node, false); }
+
+void prepare_log_softmax(const NodeArgs& args) { prepare_either_softmax(args.node, true); }
+
+void prepare_layer_norm(const NodeArgs& args) { prepare_either_norm(args.node, true); }
+
+void prepare_rms_norm(const NodeArgs& args) { prepare_either_norm(args.node, false); }
 
 }  // namespace cann::CANN_ISA

@@ -19,6 +19,7 @@
   apply(QuantMatMul, prepare_quant_matmul);               \
   apply(Recurrent, prepare_recurrent);                    \
   apply(RegionSampling, prepare_region_sampling);         \
+  apply(RmsNorm, prepare_rms_norm);                       \
   apply(Softmax, prepare_softmax)
 
 namespace cann {

@@ -1,6 +1,7 @@
 #include "add_rms_norm.h"
 
 #include "kernels/rms_norm_rows.h"
+#include "simd/stream.h"
 
 namespace cann::CANN_ISA {
 namespace {
@@ -10,15 +11,19 @@ template <class T, class G>
 [[gnu::noinline, gnu::flatten]] float add_and_normalize_row(const T* x, const T* residual,
                                                             const G* gamma, T* y, T* sum,
                                                             int64_t width, float epsilon,
-                                                            int64_t next) {
+                                                            int64_t next,
+                                                            const Streaming& streaming) {
   const float rstd = reciprocal_rms(width, epsilon, [&](int64_t j, auto lanes) {
     return load(x + j, lanes) + load(residual + j, lanes);
   });
+  const bool streams = streaming.suits(y) && streaming.suits(sum);
   for_each_pair(width, [&](int64_t j, auto lanes) {
     prefetch_pair(x + j, next), prefetch_pair(residual + j, next);
     const Pair total = load_pair(x + j, lanes) + load_pair(residual + j, lanes);
-    store_pair(sum + j, total, lanes);
-    store_pair(y + j, total * rstd * load_pair_like<T>(gamma + j, lanes), lanes);
+    const Pair normalized = total * rstd * load_pair_like<T>(gamma + j, lanes);
+    maybe_streamed(streams, lanes, [&](auto how) {
+      store_pair(sum + j, total, how), store_pair(y + j, normalized, how);
+    });
   });
   return rstd;
 }
@@ -32,9 +37,11 @@ void add_rms_norm(const AddRmsNormArgs& args) {
     parallel_rows(args.x.rows(), 2 * width, [&](int64_t begin, int64_t end) {
       RowReader<T> x(args.x), residual(args.residual);
       RowWriter<T> y(args.y), sum(args.sum);
+      const bool dense = args.y.has_dense_rows() && args.sum.has_dense_rows();
+      const Streaming streaming(dense ? args.y.rows() * width * sizeof(T) : 0);
       for (int64_t t = begin; t < end; ++t) {
         args.rstd.at<float>(t) = add_and_normalize_row(x(t), residual(t), gamma, y(t), sum(t),
-                                                       width, args.epsilon, next);
+                                                       width, args.epsilon, next, streaming);
       }
     });
   });

@@ -5,12 +5,15 @@
 #include "simd/pair_math.h"
 #include "simd/prefetch.h"
 #include "simd/simd.h"
+#include "simd/stream.h"
 
 namespace cann::CANN_ISA {
 namespace {
 
 // The rows of a run stay in the first-level cache between the two loops of the backward pass.
 constexpr int64_t kGradRunRows = 32;
+
+constexpr int64_t kBytesAhead = 2048;  // As in kernels/gated.h.
 
 // Heads of up to 256 features.
 constexpr int64_t kMostSharedCouples = 128;
@@ -52,12 +55,13 @@ struct AsNeighbours {
   CANN_INLINE static Lanes part(Lanes lanes, int skip) {
     return doubled(part_of(lanes, skip, kLanes));
   }
+  CANN_INLINE static Streamed part(Streamed, int) { return {}; }
 };
 
 template <class T, class Layout>
 [[gnu::noinline, gnu::flatten]] void turn_rows(Run<const T> x, Run<const T> cos, Run<const T> sin,
                                                Run<T> y, int64_t rows, Layout layout,
-                                               bool transposed) {
+                                               bool transposed, bool streams) {
   struct Factors {
     Couples own, cross;
   };
@@ -69,10 +73,12 @@ template <class T, class Layout>
   const auto turn_with = [&](auto factors) {
     for (int64_t t = 0; t < rows; ++t) {
       for_each_pair(layout.count, [&](int64_t j, auto lanes) {
+        prefetch_pair(x[t] + 2 * j, kBytesAhead),
+            prefetch_pair(x[t] + 2 * (j + kLanes), kBytesAhead);
         const auto [a, b] = layout.load(x[t], j, lanes);
         const Factors& f = factors(t, j, lanes);
-        layout.store(y[t], j, {fma(b, f.cross.a, a * f.own.a), fma(a, f.cross.b, b * f.own.b)},
-                     lanes);
+        const Couples turned{fma(b, f.cross.a, a * f.own.a), fma(a, f.cross.b, b * f.own.b)};
+        maybe_streamed(streams, lanes, [&](auto how) { layout.store(y[t], j, turned, how); });
       });
     }
   };
@@ -120,7 +126,10 @@ class Turner {
   std::pair<int64_t, Run<const T>> operator()(int64_t row, int64_t most) {
     const int64_t rows = run_length(row, most, args_.x, args_.cos, args_.sin, args_.y);
     const Run<const T> x = x_(row);
-    turn_rows(x, cos_(row), sin_(row), y_(row), rows, layout_, args_.transposed);
+    const Run<T> y = y_(row);
+    const bool streams =
+        streaming_.suits(y[0]) && streaming_.suits(y[1]) && streaming_.suits(y[0] + layout_.count);
+    turn_rows(x, cos_(row), sin_(row), y, rows, layout_, args_.transposed, streams);
     return {rows, x};
   }
 
@@ -129,6 +138,8 @@ class Turner {
   Layout layout_;
   Runs<RowReader<T>> x_, cos_, sin_;
   Runs<RowWriter<T>> y_;
+  const Streaming streaming_{
+      args_.y.has_dense_rows() ? args_.y.rows() * args_.y.columns() * args_.y.element_size() : 0};
 };
 
 template <class F>
