@@ -51,7 +51,7 @@ def _bare_instructions(width: int, instruction: str, folder: Path) -> Callable[[
 
 
 def _row(dtype: torch.dtype, bare: Callable[[], object]) -> list[str]:
-    x = torch.randn(SIDE, SIDE, dtype=dtype).npu()
+    x = torch.randn(SIDE, SIDE, dtype=dtype, device="npu")
     options = {"group_type": -1, "split_item": 2}
     cube = torch.ops.npu.npu_grouped_matmul.default
     times = least_seconds({"peak": bare, "cube": lambda: cube([x], [x], **options)}, 2)

@@ -31,10 +31,10 @@ from ._errors import (
 from ._files import replacing
 from ._graph import Graph, Node, Value
 from ._log import Log
+from ._opening import open_model
 from ._options import Options, bad_value, items
 from ._runtime import try_loading
 from ._switches import fusion_switches
-from ._tools.opening import open_model
 from ._write import Writer
 
 _NCHW, _NHWC, _ND, _NCDHW = 0, 1, 2, 30

@@ -16,11 +16,11 @@ import onnx_ir as ir
 from .. import _load, _parse
 from .._compile import compile
 from .._errors import AtcError, Refusal, UnsupportedError, nearest
+from .._opening import attach_side_data, open_as_it_is
 from .._schemas import schema_of
 from .._support import is_supported
 from . import queries, validity
 from .node_checks import CARD_OPSETS, ERROR, NOTE, WARNING, Fault, NodeChecks, type_faults
-from .opening import attach_side_data, open_as_it_is
 from .shapes import infer_shapes, set_input_shapes
 
 Place = Optional[tuple[str, str]]  # A node's name and operator. None is the whole model.

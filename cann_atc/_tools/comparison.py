@@ -14,12 +14,12 @@ import onnx_ir as ir
 from .. import _om
 from .._compile import compile
 from .._errors import BAD_MODEL, BAD_VALUE, AtcError
+from .._opening import open_model
 from .._precision import MODES, MODES_V2
 from . import exporting, queries
 from .departure import Trace, run_om
 from .difference import default_tolerance, difference
 from .feeds import make_feeds
-from .opening import open_model
 from .reference import Reference, is_numeric
 from .shapes import set_input_shapes
 

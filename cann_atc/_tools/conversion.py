@@ -13,12 +13,12 @@ from onnx_ir.passes.common import RemoveUnusedNodesPass, RemoveUnusedOpsetsPass
 
 from .. import _load
 from .._errors import BAD_MODEL, BAD_VALUE, UNSUPPORTED, AtcError
+from .._opening import open_model
 from .._parse import OLDEST_OPSET
 from .._schemas import NEWEST_OPSET
 from . import queries
 from .difference import default_tolerance, difference
 from .feeds import make_feeds
-from .opening import open_model
 from .reference import Reference, is_numeric
 from .restating import restate
 from .saving import Saver

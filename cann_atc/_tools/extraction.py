@@ -10,8 +10,8 @@ import onnx_ir as ir
 
 from .. import _load
 from .._errors import BAD_MODEL, BAD_VALUE, UNKNOWN_NAME, AtcError, nearest
+from .._opening import open_model
 from . import queries
-from .opening import open_model
 from .saving import Saver
 from .shapes import infer_shapes, set_input_shapes
 

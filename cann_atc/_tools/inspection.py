@@ -8,9 +8,9 @@ from typing import Any
 
 from .. import _load, _om
 from .._dtypes import FROM_ACL
+from .._opening import is_side_data
 from . import listing, queries
 from .listing import Entry, Listing
-from .opening import is_side_data
 
 
 def inspect(

@@ -14,8 +14,8 @@ import onnx_ir as ir
 from .. import _load, _om
 from .._dtypes import FROM_ACL
 from .._errors import BAD_VALUE, AtcError
+from .._opening import attach_side_data, open_as_it_is
 from . import queries
-from .opening import attach_side_data, open_as_it_is
 from .shapes import infer_shapes, set_input_shapes
 
 

@@ -8,7 +8,7 @@ from typing import Any
 import onnx_ir as ir
 
 from .. import _load
-from .opening import SMALL
+from .._opening import SMALL
 
 _ONNX_DOMAINS = ("", "ai.onnx")
 

@@ -15,10 +15,10 @@ import onnx_ir as ir
 
 from .. import _load
 from .._errors import UNSUPPORTED, AtcError
+from .._opening import lift_constants
 from .._schemas import schema_of
 from . import queries, validity
 from .adapters import Obstacle, cross
-from .opening import lift_constants
 
 
 def restate(model: ir.Model, source: int, target: int) -> None:

@@ -14,7 +14,7 @@ import onnx_ir as ir
 from .. import _load
 from .._errors import BAD_VALUE, AtcError
 from .._files import replacing, uninterrupted
-from .opening import SMALL, is_side_data, serialize
+from .._opening import SMALL, is_side_data, serialize
 from .queries import nodes_of, real_inputs
 
 _MOST_EMBEDDED_BYTES = 2**31 - 2**27  # Protobuf's limit, less room for the graph.

@@ -11,7 +11,7 @@ import onnx_ir as ir
 from .. import _load, _shapes
 from .._errors import WRONG_RANK, AtcError
 from .._graph import Value
-from .opening import without_weights
+from .._opening import without_weights
 from .queries import dims_of, real_inputs
 
 FAILURES = (onnx.shape_inference.InferenceError, onnx.checker.ValidationError, ValueError)

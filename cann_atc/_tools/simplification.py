@@ -15,8 +15,8 @@ from onnxscript import optimizer
 
 from .. import _load
 from .._errors import BAD_MODEL, AtcError, root_cause
+from .._opening import lift_constants, open_model
 from . import queries
-from .opening import lift_constants, open_model
 from .saving import Saver
 from .shapes import infer_shapes, set_input_shapes
 

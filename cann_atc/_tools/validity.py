@@ -10,9 +10,9 @@ import onnx
 import onnx_ir as ir
 from onnx import helper
 
+from .._opening import SMALL
 from .._schemas import schema_of
 from . import queries
-from .opening import SMALL
 from .shapes import FAILURES
 
 Result = TypeVar("Result")

@@ -19,6 +19,12 @@ MODULES = """
     torch_npu.testing.testcase torch_npu.utils
 """.split()  # noqa: SIM905
 COMMANDS = ["atc", "cann-onnx", "cann-ops-nn", "npu-smi", "build.sh"]
+# Helpers that those modules import, and experimental operators, which carry no promise.
+UNPROMISED = re.compile(
+    r"[.:](missing_attribute|direct|filling|byref|FROM_ACL|Batch|HW|IODims|"
+    + "|".join(folder.name for folder in TREE.glob("experimental/*/*"))
+    + r")\b"
+)
 OUR_PACKAGES = ("acl", "ais_bench", "cann_", "soft_npu", "torch_npu")
 
 
@@ -117,9 +123,13 @@ def symbols():
 KINDS = {"python": python, "operator": operators, "command": commands, "symbol": symbols}
 
 
+def present(kind):
+    return {name: words for name, words in KINDS[kind]().items() if not UNPROMISED.search(name)}
+
+
 def recorded(kind):
     lines = (line.split() for line in RECORD.read_text().splitlines())
-    return {words[1]: words[2:] for words in lines if words and words[0] == kind}
+    return {words[1]: words[2:] for words in lines if words[0] == kind}
 
 
 def still_holds(before, now):
@@ -130,10 +140,12 @@ def still_holds(before, now):
 
 def main():
     lines = ["# Each line: a kind, a name, and its arguments or flags. See interface.py."]
-    for kind, find in KINDS.items():
+    for kind in KINDS:
         entries = recorded(kind)
         entries |= {
-            name: now for name, now in find().items() if still_holds(entries.get(name, []), now)
+            name: now
+            for name, now in present(kind).items()
+            if still_holds(entries.get(name, []), now)
         }
         lines += [" ".join([kind, name, *entries[name]]) for name in sorted(entries)]
     RECORD.write_text("\n".join(lines) + "\n")

@@ -14,7 +14,7 @@ def test_nothing_public_disappears_or_goes_unrecorded(kind):
     if kind in ("python", "command"):
         pytest.importorskip("onnx_ir")
     # In a process of its own, since other tests register operators.
-    code = f"import json, tests.project.interface as i; print(json.dumps(i.KINDS[{kind!r}]()))"
+    code = f"import json, tests.project.interface as i; print(json.dumps(i.present({kind!r})))"
     found = json.loads(subprocess.check_output([sys.executable, "-c", code], cwd=interface.TREE))
     recorded = interface.recorded(kind)
     lost = [name for name in recorded if not interface.still_holds(recorded[name], found.get(name))]

@@ -11,8 +11,8 @@ import onnx
 import onnx_ir as ir
 from onnx_ir.passes.common import LiftConstantsToInitializersPass
 
-from .. import _load, _wire
-from .._errors import BAD_MODEL, AtcError, root_cause
+from . import _load, _wire
+from ._errors import BAD_MODEL, AtcError, root_cause
 
 SMALL = 1024  # Elements. A larger tensor is a weight, and decides no shape.
 _MOST_CHECKED = 1 << 16  # Elements. Checking a larger one would mean copying it.
