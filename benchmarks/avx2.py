@@ -19,6 +19,8 @@ def main(arguments: list[str]) -> int:
     if not arguments or arguments[0].startswith("-"):
         sys.exit(__doc__)
     variables = {**os.environ, "SOFT_NPU_ISA": "avx2", "GLIBC_TUNABLES": TUNABLES}
+    # torch.compile would take code that it cached for another vector width, and give wrong values.
+    variables["TORCHINDUCTOR_CACHE_DIR"] = str(Path("build/inductor-avx2").resolve())
     with tempfile.TemporaryDirectory() as folder:
         if "avx512f" in Path("/proc/cpuinfo").read_text():
             source = Path(__file__).with_name("hide_avx512.cpp")
