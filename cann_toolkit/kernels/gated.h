@@ -6,6 +6,7 @@
 #include "opdev/device.h"
 #include "simd/prefetch.h"
 #include "simd/simd.h"
+#include "simd/stages.h"
 #include "simd/stream.h"
 
 namespace cann::CANN_ISA {
@@ -30,10 +31,15 @@ template <class T, class F>
                                                int64_t ahead, const Streaming& streaming,
                                                F formula) {
   const bool streams = streaming.suits(y);
-  for_each_pair(width, [&](int64_t j, auto lanes) {
-    prefetch_pair(gate + j, ahead), prefetch_pair(up + j, ahead);
+  const auto start = [&](int64_t j, auto lanes) {
+    prefetch_pair(gate + j, ahead);
+    return formula.start_pair(load_pair(gate + j, lanes), load_pair(up + j, lanes));
+  };
+  for_each_pair_in_stages(width, start, [&](int64_t j, auto lanes, const auto& carried) {
+    prefetch_pair(up + j, ahead);
     const Pair g = load_pair(gate + j, lanes), u = load_pair(up + j, lanes);
-    const Pair result{formula(g.first, u.first), formula(g.second, u.second)};
+    const Pair result{formula.finish(carried.first, g.first, u.first),
+                      formula.finish(carried.second, g.second, u.second)};
     maybe_streamed(streams, lanes, [&](auto how) { store_pair(y + j, result, how); });
   });
 }
@@ -44,7 +50,7 @@ template <class T, class F>
   for_each_vector(width, [&](int64_t j, auto lanes) {
     prefetch_pair(x + 2 * j, kNearBytes);
     const auto [gate, up] = load_even_odd(x + 2 * j, doubled(lanes));
-    store(y + j, formula(gate, up), lanes);
+    store(y + j, formula.finish(formula.start(gate, up), gate, up), lanes);
   });
 }
 
@@ -54,12 +60,16 @@ template <class T, class F>
                                                     int64_t ahead, const Streaming& streaming,
                                                     F formula) {
   const bool streams = streaming.suits(grad_gate) && streaming.suits(grad_up);
-  for_each_pair(width, [&](int64_t j, auto lanes) {
-    prefetch_pair(gate + j, ahead), prefetch_pair(up + j, ahead),
-        prefetch_pair(grad_y + j, ahead / 2);
+  const auto start = [&](int64_t j, auto lanes) {
+    prefetch_pair(gate + j, ahead);
+    return formula.start_pair(load_pair(gate + j, lanes), load_pair(up + j, lanes));
+  };
+  for_each_pair_in_stages(width, start, [&](int64_t j, auto lanes, const auto& carried) {
+    prefetch_pair(up + j, ahead), prefetch_pair(grad_y + j, ahead / 2);
     const Pair dy = load_pair(grad_y + j, lanes);
     const Pair g = load_pair(gate + j, lanes), u = load_pair(up + j, lanes);
-    const Pair a = formula(dy.first, g.first, u.first), b = formula(dy.second, g.second, u.second);
+    const Pair a = formula.finish(carried.first, dy.first, g.first, u.first);
+    const Pair b = formula.finish(carried.second, dy.second, g.second, u.second);
     maybe_streamed(streams, lanes, [&](auto how) {
       store_pair(grad_gate + j, {a.first, b.first}, how);
       store_pair(grad_up + j, {a.second, b.second}, how);
@@ -74,11 +84,12 @@ template <class T, class F>
   for_each_vector(width, [&](int64_t j, auto lanes) {
     prefetch_pair(x + 2 * j, kNearBytes), prefetch_pair(grad_y + j, kNearBytes);
     const auto [gate, up] = load_even_odd(x + 2 * j, doubled(lanes));
-    store_even_odd(grad_x + 2 * j, formula(load(grad_y + j, lanes), gate, up), doubled(lanes));
+    const Pair grads = formula.finish(formula.start(gate, up), load(grad_y + j, lanes), gate, up);
+    store_even_odd(grad_x + 2 * j, grads, doubled(lanes));
   });
 }
 
-// formula_of_row(t, T{}) returns the function (gate, up) -> y for row t.
+// formula_of_row(t, T{}) returns the function (gate, up) -> y for row t, or its Stages.
 template <Interleaving kInterleaving = kHalvesOnly, class F>
 void gated_forward(const GatedArgs& args, F formula_of_row) {
   const int64_t width = args.y.columns(), live = live_rows(args.counts, args.y.rows());
@@ -94,18 +105,19 @@ void gated_forward(const GatedArgs& args, F formula_of_row) {
         if constexpr (kInterleaving) {
           if (args.halves == Halves::kInterleaved) {
             return interleaved_gated_row(first(t, 2 * j, 2 * n), y(t, j, n), n,
-                                         formula_of_row(t, type));
+                                         as_stages(formula_of_row(t, type)));
           }
         }
         gated_row(first(t, gate_at + j, n), second(t, up_at + j, n), y(t, j, n), n, ahead,
-                  streaming, formula_of_row(t, type));
+                  streaming, as_stages(formula_of_row(t, type)));
       });
     });
   });
   leave_undefined(args.y, live);
 }
 
-// formula_of_row(t, T{}) returns the function (grad_y, gate, up) -> Pair{grad_gate, grad_up}.
+// formula_of_row(t, T{}) returns the function (grad_y, gate, up) -> Pair{grad_gate, grad_up},
+// or its Stages.
 template <Interleaving kInterleaving = kHalvesOnly, class F>
 void gated_backward(const GatedGradArgs& args, F formula_of_row) {
   const int64_t rows = args.x.rows(), width = args.grad_y.columns();
@@ -134,12 +146,12 @@ void gated_backward(const GatedGradArgs& args, F formula_of_row) {
           if (args.halves == Halves::kInterleaved) {
             return interleaved_gated_grad_row(dy, first(t, 2 * j, 2 * n),
                                               grad_first(t, 2 * j, 2 * n), n,
-                                              formula_of_row(t, type));
+                                              as_stages(formula_of_row(t, type)));
           }
         }
         gated_grad_row(dy, first(t, gate_at + j, n), second(t, up_at + j, n),
                        grad_first(t, gate_at + j, n), grad_second(t, up_at + j, n), n, ahead,
-                       streaming, formula_of_row(t, type));
+                       streaming, as_stages(formula_of_row(t, type)));
       });
     });
   });

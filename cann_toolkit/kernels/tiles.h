@@ -7,6 +7,7 @@
 #include "kernels/pieces.h"
 #include "simd/pair_math.h"
 #include "simd/prefetch.h"
+#include "simd/stages.h"
 
 namespace cann::CANN_ISA {
 
@@ -48,6 +49,19 @@ struct GatedStretch {
     for_each_pair(count, [&](int64_t j, auto lanes) {
       prefetch_pair(gate + j, next_row), prefetch_pair(up + j, next_row);
       body(j, lanes, load_pair(gate + j, lanes), load_pair(up + j, lanes));
+    });
+  }
+
+  // The same in two stages: finish(j, lanes, start(gate, up), gate, up).
+  template <class Start, class Finish>
+  CANN_INLINE void for_each(Start start, Finish finish) const {
+    const auto load_and_start = [&](int64_t j, auto lanes) {
+      prefetch_pair(gate + j, next_row);
+      return start(load_pair(gate + j, lanes), load_pair(up + j, lanes));
+    };
+    for_each_pair_in_stages(count, load_and_start, [&](int64_t j, auto lanes, const auto& carried) {
+      prefetch_pair(up + j, next_row);
+      finish(j, lanes, carried, load_pair(gate + j, lanes), load_pair(up + j, lanes));
     });
   }
 };

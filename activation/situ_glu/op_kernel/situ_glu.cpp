@@ -7,7 +7,7 @@ namespace cann::CANN_ISA {
 
 void situ_glu(const SituGluArgs& args) {
   const Situ situ(args.beta, args.linear_beta);
-  gated_forward(args, [&](int64_t, auto) { return situ; });
+  gated_forward(args, [&](int64_t, auto) { return situ.stages(); });
 }
 
 }  // namespace cann::CANN_ISA

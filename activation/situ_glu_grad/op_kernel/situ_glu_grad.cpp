@@ -7,9 +7,7 @@ namespace cann::CANN_ISA {
 
 void situ_glu_grad(const SituGluGradArgs& args) {
   const Situ situ(args.beta, args.linear_beta);
-  gated_backward(args, [&](int64_t, auto) {
-    return [situ](VecF dy, VecF gate, VecF up) { return situ.gradient(dy, gate, up); };
-  });
+  gated_backward(args, [&](int64_t, auto) { return situ.stages(); });
 }
 
 }  // namespace cann::CANN_ISA

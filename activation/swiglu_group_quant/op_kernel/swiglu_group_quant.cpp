@@ -31,17 +31,21 @@ template <class T, class Value>
 [[gnu::noinline, gnu::flatten]] void activate(GatedStretch<T> x, Formula f, T* origin,
                                               Value* tile) {
   constexpr bool kRounds = std::is_same_v<Value, T> && sizeof(T) == 2;
-  x.for_each([&](int64_t j, auto lanes, Pair gate, Pair up) CANN_INLINE_LAMBDA {
+  const auto divisors = [&](Pair gate, Pair up) CANN_INLINE_LAMBDA {
     f.clamp_halves(gate, up);
-    Pair steep = gate;
-    if (kRounds && f.shifts) steep = gate * f.alpha, up = up + splat_pair(f.bias);
-    Pair a = Pair{times_sigmoid<T>(gate.first, steep.first),
-                  times_sigmoid<T>(gate.second, steep.second)} *
-             up;
-    if (origin) store_pair(origin + j, a, lanes);
-    if (kRounds && f.rounds_before_weight) a = {round_to<T>(a.first), round_to<T>(a.second)};
-    store_pair_from<T>(tile + j, kRounds ? a * f.weight : a * f.weight + Pair{}, Full{});
-  });
+    if (kRounds && f.shifts) gate = gate * f.alpha;
+    return Pair{sigmoid_divisor<T>(gate.first), sigmoid_divisor<T>(gate.second)};
+  };
+  x.for_each(divisors,
+             [&](int64_t j, auto lanes, Pair divisor, Pair gate, Pair up) CANN_INLINE_LAMBDA {
+               f.clamp_halves(gate, up);
+               if (kRounds && f.shifts) up = up + splat_pair(f.bias);
+               Pair a = Pair{gate.first / divisor.first, gate.second / divisor.second} * up;
+               if (origin) store_pair(origin + j, a, lanes);
+               if (kRounds && f.rounds_before_weight)
+                 a = {round_to<T>(a.first), round_to<T>(a.second)};
+               store_pair_from<T>(tile + j, kRounds ? a * f.weight : a * f.weight + Pair{}, Full{});
+             });
 }
 
 // No value is above this in magnitude, and it is not finite if any value is not. It costs no

@@ -8,9 +8,13 @@ namespace {
 
 template <class T>
 [[gnu::noinline, gnu::flatten]] void activate(GatedStretch<T> x, Situ situ, T* tile) {
-  x.for_each([&](int64_t j, auto, Pair gate, Pair up) CANN_INLINE_LAMBDA {
-    store_pair(tile + j, {situ(gate.first, up.first), situ(gate.second, up.second)}, Full{});
-  });
+  const auto formula = situ.stages();
+  x.for_each([&](Pair gate, Pair up) CANN_INLINE_LAMBDA { return formula.start_pair(gate, up); },
+             [&](int64_t j, auto, const auto& carried, Pair gate, Pair up) CANN_INLINE_LAMBDA {
+               const Pair y{formula.finish(carried.first, gate.first, up.first),
+                            formula.finish(carried.second, gate.second, up.second)};
+               store_pair(tile + j, y, Full{});
+             });
 }
 
 }  // namespace

@@ -1,0 +1,60 @@
+// An activation is one long chain of dependent instructions, and a CPU holds too few of those at
+// once to keep its units busy. Cut in two, with a loop for each half, it runs up to a third faster.
+#pragma once
+
+#include <type_traits>
+
+#include "simd/loop.h"
+
+namespace cann::CANN_ISA {
+
+// As for_each_pair, but calls finish(j, lanes, start(j, lanes)), the starts some way ahead.
+template <class Start, class Finish>
+[[gnu::flatten]] CANN_INLINE void for_each_pair_in_stages(int64_t count, Start start,
+                                                          Finish finish) {
+  constexpr int kStep = 2 * kLanes, kBatch = 16;
+  decltype(start(0, Full{})) carried[kBatch];
+  int64_t j = 0;
+  while (j + kStep <= count) {
+    const int64_t steps = (count - j) / kStep < kBatch ? (count - j) / kStep : kBatch;
+    for (int64_t i = 0; i < steps; ++i) carried[i] = start(j + i * kStep, Full{});
+    for (int64_t i = 0; i < steps; ++i, j += kStep) finish(j, Full{}, carried[i]);
+  }
+  if (j == count) return;
+  const Partial lanes{static_cast<int>(count - j)};
+  finish(j, lanes, start(j, lanes));
+}
+
+// What the start gives for the two vectors of a Pair.
+template <class Carried>
+struct ForPair {
+  Carried first, second;
+};
+
+// A formula of a gate and a linear half: finish(start(gate, up), [grad_y,] gate, up).
+template <class Start, class Finish>
+struct Stages {
+  CANN_INLINE Stages(Start first, Finish second) : start(first), finish(second) {}
+
+  CANN_INLINE auto start_pair(Pair gate, Pair up) const {
+    const auto first = start(gate.first, up.first);
+    return ForPair<std::remove_const_t<decltype(first)>>{first, start(gate.second, up.second)};
+  }
+
+  Start start;
+  Finish finish;
+};
+
+template <class Start, class Finish>
+CANN_INLINE Stages<Start, Finish> as_stages(Stages<Start, Finish> formula) {
+  return formula;
+}
+
+// A formula in one piece, which does all its work in the second stage.
+template <class F>
+CANN_INLINE auto as_stages(F formula) {
+  return Stages([](VecF, VecF) { return 0; },
+                [formula](int, auto... values) { return formula(values...); });
+}
+
+}  // namespace cann::CANN_ISA
