@@ -12,11 +12,12 @@
 namespace cann::CANN_ISA {
 
 inline float weight_of_slot(const Routing& routing, int64_t slot) {
-  float weight = 1.0f;
-  if (!routing.probs) return weight;
-  with_float_type(routing.probs.dtype(),
-                  [&](auto type) { weight = widen(routing.probs.at<decltype(type)>(slot)); });
-  return weight;
+  const Matrix& probs = routing.probs;
+  if (!probs) return 1.0f;
+  // widen goes through memory, which takes as long as summing a tenth of a row.
+  if (probs.dtype() == ACL_FLOAT) return probs.at<float>(slot);
+  if (probs.dtype() == ACL_BF16) return bit_cast<float>(uint32_t{probs.at<uint16_t>(slot)} << 16);
+  return from_half(Vector<uint16_t>{probs.at<uint16_t>(slot)})[0];
 }
 
 // Each thread makes its own.
@@ -28,7 +29,8 @@ class RowSum {
   // `upcoming` is a row that will be read soon, and is fetched meanwhile: the hardware cannot guess
   // it.
   void add(int64_t row, float weight, const void* upcoming) {
-    terms_.push_back({row, weight, nullptr, static_cast<const T*>(upcoming)});
+    Term& term = terms_.emplace_back();
+    term.row = row, term.weight = weight, term.upcoming = static_cast<const T*>(upcoming);
   }
 
   // Writes the sum, in the order of the terms, and starts the next one.
