@@ -107,6 +107,7 @@ class _Parser:
             {name: value for name, value in found.items() if value is not None},
             self._opsets.get(domain, 1),
         )
+        _check_attribute_kinds(source, schema_of(node.op, node.opset))
         if node.op == "Constant":
             _fill_constant(node)
         return _opsets.upgrade(node) if node.outputs else []
@@ -120,6 +121,20 @@ class _Parser:
             return self.graph(attribute.value)
         value = attribute.value
         return list(value) if isinstance(value, (list, tuple)) else value
+
+
+def _check_attribute_kinds(node: ir.Node, schema: Any) -> None:
+    declared = schema.attributes if schema else {}
+    for name, attribute in node.attributes.items():
+        if name not in declared or attribute.is_ref() or attribute.value is None:
+            continue
+        found, wanted = attribute.type.name, declared[name].type.name
+        # Exporters write whole numbers as integers, and give an empty list any type.
+        if wanted in (found, found.replace("INT", "FLOAT")):
+            continue
+        if not (found.endswith("S") and wanted.endswith("S") and not attribute.value):
+            cause = f"attribute {name!r} has the type {found}, but must have {wanted}"
+            raise AtcError(BAD_MODEL, f"node {_load.label(node)}: {cause}")
 
 
 def _without_trailing_gaps(values: list[Any]) -> list[Any]:

@@ -11,8 +11,8 @@ from torch import Tensor
 from .. import _platform
 from . import _classes
 
-# On a card torch's products run on the Cube unit. Here they run on torch's CPU code, and only
-# npu_grouped_matmul reaches ours.
+# On a card torch's products all run on the Cube unit. Here only large ones do, and not on every
+# CPU, whereas npu_grouped_matmul always does and writes straight into the stacked result.
 _USES_GROUPED_MATMUL = _platform.is_software()
 
 

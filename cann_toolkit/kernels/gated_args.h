@@ -1,6 +1,7 @@
 // The arguments that every gated activation has. x is [rows, 2H]; its result is [rows, H].
 #pragma once
 
+#include "kernels/row_groups.h"
 #include "opdev/matrix.h"
 
 namespace cann {
@@ -25,16 +26,6 @@ struct GatedGradArgs {
   Matrix y_origin, grad_weight;
   bool weight_grad_of_every_row = false;  // Otherwise it is zero in the rows that are not live.
 };
-
-// The sum of a column of int64 row counts, cut to [0, rows]; all rows without counts.
-inline int64_t live_rows(const Matrix& counts, int64_t rows) {
-  if (!counts) return rows;
-  int64_t sum = 0;
-  for (int64_t i = 0; i < counts.rows(); ++i) {
-    if (__builtin_add_overflow(sum, counts.at<int64_t>(i), &sum)) return rows;
-  }
-  return sum < 0 ? 0 : sum < rows ? sum : rows;
-}
 
 // The shape of the result, for an x whose size along `dim` must be even.
 inline Shape halved_shape(const Tensor& x, int dim, aclnnStatus status) {

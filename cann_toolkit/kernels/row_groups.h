@@ -5,6 +5,16 @@
 
 namespace cann {
 
+// The sum of a column of int64 row counts, cut to [0, rows]; all rows without counts.
+inline int64_t live_rows(const Matrix& counts, int64_t rows) {
+  if (!counts) return rows;
+  int64_t sum = 0;
+  for (int64_t i = 0; i < counts.rows(); ++i) {
+    if (__builtin_add_overflow(sum, counts.at<int64_t>(i), &sum)) return rows;
+  }
+  return sum < 0 ? 0 : sum < rows ? sum : rows;
+}
+
 class RowGroups {
  public:
   // From a column of int64 counts. A negative one is 0, and the groups are cut off at `rows`.

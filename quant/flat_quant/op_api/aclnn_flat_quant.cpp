@@ -3,7 +3,7 @@
 #include "../op_kernel/flat_quant.h"
 #include "aclnn_flat_quant_v2.h"
 #include "aclnn_flat_quant_v3.h"
-#include "kernels/gated_args.h"
+#include "kernels/row_groups.h"
 #include "opdev/plan.h"
 
 using namespace cann;

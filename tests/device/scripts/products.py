@@ -82,6 +82,11 @@ def cube_really_runs():
     assert (a @ torch.ones(4096, 64, device="npu") == 2.0**24).all()
 
 
+def a_large_result_is_streamed_whole():
+    a, b, c = (torch.randn(shape, device="npu") for shape in ((2048, 8), (8, 2053), (2053,)))
+    check(torch.addmm(c, a, b), exact(c) + exact(a) @ exact(b), 4)
+
+
 def layouts_are_those_of_meta():
     forward = ATEN._scaled_dot_product_flash_attention_for_cpu
     backward = ATEN._scaled_dot_product_flash_attention_for_cpu_backward
@@ -112,5 +117,6 @@ torch.manual_seed(0)
 for case, dtype, _ in itertools.product((products, attention), DTYPES, range(40)):
     case(dtype)
 cube_really_runs()
+a_large_result_is_streamed_whole()
 layouts_are_those_of_meta()
 odd_calls_are_left_to_torch()
