@@ -81,7 +81,9 @@ def test_a_large_file_is_read_in_pieces():
 @pytest.mark.parametrize("value", ["[1]", "1.5", '"one"', "int64[1] {1}"])
 def test_an_attribute_of_the_wrong_type(value):
     text = f"(float[2,2] x) => (float[2,2] y) {{ [soft] y = Softmax <axis = {value}> (x) }}"
-    refused(model(text), r"'soft' \(Softmax\): attribute 'axis' has the type \w+, but must have INT")
+    refused(
+        model(text), r"'soft' \(Softmax\): attribute 'axis' has the type \w+, but must have INT"
+    )
 
 
 def test_bad_graphs():
