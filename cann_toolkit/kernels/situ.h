@@ -6,7 +6,9 @@
 
 namespace cann::CANN_ISA {
 
-// (gate, up) -> y. Pass it by value, so that its constants stay in registers.
+// (gate, up) -> y, as exact as a result of type T needs. Pass it by value, so that its constants
+// stay in registers.
+template <class T = float>
 class Situ {
  public:
   // The linear half is bounded only if linear_beta is positive.
@@ -33,9 +35,9 @@ class Situ {
   };
 
   CANN_INLINE Powers start(VecF gate, VecF up) const {
-    return {power_for_tanh(gate * inverse_beta_),
-            linear_beta_ > 0 ? power_for_tanh(up * inverse_linear_beta_) : VecF{},
-            sigmoid_divisor<float>(gate)};
+    return {power_for_tanh(gate, inverse_beta_),
+            linear_beta_ > 0 ? power_for_tanh(up, inverse_linear_beta_) : VecF{},
+            sigmoid_divisor<T>(gate)};
   }
 
   CANN_INLINE VecF finish(Powers powers, VecF gate, VecF up) const {
@@ -55,7 +57,10 @@ class Situ {
   }
 
   // The two halves of tanh in simd/math.h.
-  CANN_INLINE static VecF power_for_tanh(VecF x) { return expm1(at_most(abs(x), 10.0f) * 2.0f); }
+  CANN_INLINE static VecF power_for_tanh(VecF x, float factor) {
+    if constexpr (sizeof(T) == sizeof(float)) return expm1(at_most(abs(x * factor), 10.0f) * 2.0f);
+    return exp2m1(at_most(abs(x * (factor * 2.88539008f)), 29.0f));
+  }
   CANN_INLINE static VecF tanh_from(VecF power, VecF sign) {
     return copysign(power / (power + 2.0f), sign);
   }

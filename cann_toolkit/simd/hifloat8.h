@@ -41,6 +41,32 @@ CANN_INLINE UpperHalves hifloat8_magnitudes(UpperHalves bits) {
   return look_up(kBinades.first_code) + ((bits & 0x7F) >> look_up(kBinades.dropped_bits));
 }
 
+#elif defined(CANN_ISA_AVX2)
+
+CANN_INLINE UpperHalves hifloat8_magnitudes(UpperHalves bits) {
+  const auto distance_from_one = [&bits]() CANN_INLINE_LAMBDA {
+    return (UpperHalves)_mm256_abs_epi16((__m256i)((bits >> 7) - 127));
+  };
+  // The tables go by half of that distance.
+  const auto look_up = [](UpperHalves index, auto... entries) CANN_INLINE_LAMBDA {
+    const __m128i table = _mm_setr_epi8(entries..., 0, 0, 0, 0);
+    return (UpperHalves)_mm256_shuffle_epi8(_mm256_set_m128i(table, table), (__m256i)index);
+  };
+  constexpr int16_t kZeroHighByte = -0x8000;
+  bits += look_up(distance_from_one() >> 1 | kZeroHighByte, 8, 8, 16, 16, 32, 32, 32, 32, 64, 64,
+                  64, 64);
+
+  const UpperHalves distance = distance_from_one(), index = distance >> 1 | kZeroHighByte;
+  // A product's high half shifts each lane by its own count. The factor of the codes that count
+  // down is negative, and the low bit, which is always dropped, makes those round alike.
+  const UpperHalves fields = distance << 7 | (bits & 0x7F) | 1;
+  const UpperHalves factor = look_up(index, 16, 16, 8, 8, 4, 4, 4, 4, -2, -2, -2, -2) << 8;
+  const UpperHalves first = look_up(index, 8, 16, 48, 48, 80, 80, 80, 80, 24, 24, 24, 24);
+  const UpperHalves below_one = look_up(index, 8, 16, 16, 16, 16, 16, 16, 16, 0, 0, 0, 0);
+  return (UpperHalves)_mm256_mulhi_epi16((__m256i)fields, (__m256i)factor) + first +
+         (below_one & (bits < 0x3F80));
+}
+
 #else
 
 CANN_INLINE UpperHalves hifloat8_magnitudes(UpperHalves bits) {

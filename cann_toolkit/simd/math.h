@@ -72,6 +72,16 @@ CANN_INLINE VecF expm1(VecF x) {
   return fma(fma(r * r, tail, r), scale, scale - 1.0f);
 }
 
+// 2^t - 1, for |t| up to 126, with a relative error of 1e-6: for results of 16 bits.
+CANN_INLINE VecF exp2m1(VecF t) {
+  constexpr float kShift = Reduced::kRounder + 127;  // The low bits become an exponent field.
+  const VecF shifted = t + kShift, r = t - (shifted - kShift);
+  const VecF scale = from_bits(bits_of(shifted) << 23);
+  const VecF slope =
+      polynomial(r, 0.693147123f, 0.240223512f, 0.0555050038f, 0.00966624543f, 0.00133335381f);
+  return fma(r * scale, slope, scale - 1.0f);
+}
+
 // 1 + e^-x, for a result of type T. For 16 bits the argument is reduced in one step, which is a
 // third cheaper and adds a relative error of at most |x| * 1e-7.
 template <class T>

@@ -87,6 +87,18 @@ def compare_each(call, got, want):
         assert_close(ours, expected)
 
 
+# Without instructions for the type, torch's product is a scalar loop, and no fair peer.
+NARROW_PRODUCTS = {
+    torch.bfloat16: torch.ops.mkldnn._is_mkldnn_bf16_supported(),
+    torch.int8: torch.cpu._is_vnni_supported(),
+}
+
+
+def for_product(tensor):
+    """The tensor in the type that torch multiplies fastest on this CPU: its own, or float32."""
+    return tensor if NARROW_PRODUCTS.get(tensor.dtype) else tensor.float()
+
+
 @dataclass(frozen=True)
 class Workload:
     """A row of the benchmark."""

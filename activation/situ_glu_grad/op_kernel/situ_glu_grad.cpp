@@ -6,8 +6,9 @@
 namespace cann::CANN_ISA {
 
 void situ_glu_grad(const SituGluGradArgs& args) {
-  const Situ situ(args.beta, args.linear_beta);
-  gated_backward(args, [&](int64_t, auto) { return situ.stages(); });
+  gated_backward(args, [&](int64_t, auto type) {
+    return Situ<decltype(type)>(args.beta, args.linear_beta).stages();
+  });
 }
 
 }  // namespace cann::CANN_ISA

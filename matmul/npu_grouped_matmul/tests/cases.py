@@ -2,7 +2,15 @@ import random
 
 import torch
 
-from tests.operators._contract import FLOATS, Call, Operator, Workload, assert_close, random_counts
+from tests.operators._contract import (
+    FLOATS,
+    Call,
+    Operator,
+    Workload,
+    assert_close,
+    for_product,
+    random_counts,
+)
 from tests.operators._formats import E4M3, grouped_mx_quantize, mx_dequantize, mx_quantize
 
 MX = {"scale_dtype": 293, "per_token_scale_dtype": 293, "output_dtype": torch.bfloat16}
@@ -140,8 +148,12 @@ def make(rows):
     return Call([x], [weight], group_list=counts, group_list_type=1, group_type=0, split_item=2)
 
 
+def product(x, weight):
+    return (for_product(x) @ for_product(weight)).to(x.dtype)
+
+
 def formula(x, weight, *, group_list, **_):
-    return torch.cat([part @ w for part, w in zip(x[0].split(group_list), weight[0])])
+    return torch.cat([product(part, w) for part, w in zip(x[0].split(group_list), weight[0])])
 
 
 def plain_product(dtype):
@@ -150,7 +162,7 @@ def plain_product(dtype):
     def make(size):
         return Call([torch.randn(size, size).to(dtype)], [torch.randn(size, size).to(dtype)])
 
-    return Workload(f"Cube {str(dtype)[6:]}", make, lambda x, weight: x[0] @ weight[0], (1024,))
+    return Workload(f"Cube {str(dtype)[6:]}", make, lambda x, w: product(x[0], w[0]), (1024,))
 
 
 OPERATORS = [

@@ -2,7 +2,7 @@ import random
 
 import torch
 
-from tests.operators._contract import FLOATS, Call, Operator, Workload, assert_close
+from tests.operators._contract import FLOATS, Call, Operator, Workload, assert_close, for_product
 from tests.operators._formats import (
     FP8,
     assert_codes_close,
@@ -88,7 +88,9 @@ def make(rows):
 
 
 def formula(x1, x2, scale, *, pertoken_scale, output_dtype):
-    return (torch._int_mm(x1, x2) * scale * pertoken_scale[:, None]).to(output_dtype)
+    x1, x2 = for_product(x1), for_product(x2)
+    sums = x1 @ x2 if x1.is_floating_point() else torch._int_mm(x1, x2)
+    return (sums * scale * pertoken_scale[:, None]).to(output_dtype)
 
 
 OPERATORS = [

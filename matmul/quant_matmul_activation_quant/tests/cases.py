@@ -3,7 +3,7 @@ import random
 import torch
 import torch.nn.functional as F
 
-from tests.operators._contract import Call, Operator, Workload
+from tests.operators._contract import NARROW_PRODUCTS, Call, Operator, Workload
 from tests.operators._formats import (
     E4M3,
     FP8,
@@ -90,8 +90,9 @@ def scaled_columns(x, scale, dtype):
 
 
 def formula(x1, x2, x2_scale, *, x1_scale, **_):
-    """With a bfloat16 product, which is faster and rounds once more than the operator does."""
-    v = scaled_rows(x1, x1_scale, torch.bfloat16) @ scaled_columns(x2, x2_scale, torch.bfloat16)
+    """With a bfloat16 product where that is faster. It rounds once more than the operator does."""
+    dtype = torch.bfloat16 if NARROW_PRODUCTS[torch.bfloat16] else torch.float32
+    v = scaled_rows(x1, x1_scale, dtype) @ scaled_columns(x2, x2_scale, dtype)
     blocks = F.gelu(v, approximate="tanh").float().unflatten(1, (-1, 32))
     scale = ((blocks.abs().amax(-1, keepdim=True).view(torch.int32) >> 23) - 8).clamp(min=0)
     y = (blocks * (254 - scale << 23).view(torch.float32)).clamp(-448, 448)

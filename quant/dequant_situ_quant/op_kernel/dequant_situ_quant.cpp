@@ -84,7 +84,7 @@ class HalfReader {
 };
 
 template <class T>
-[[gnu::noinline, gnu::flatten]] Stretch activate(Quantized<T> gate, Quantized<T> up, Situ situ,
+[[gnu::noinline, gnu::flatten]] Stretch activate(Quantized<T> gate, Quantized<T> up, Situ<> situ,
                                                  Operand scale, Operand offset, bool is_static,
                                                  int64_t count, float* tile) {
   return {tile, max_magnitude(count, [&](int64_t j, auto lanes) {
@@ -99,7 +99,7 @@ template <class T>
 
 template <class T>
 void quantize_rows(const DequantSituQuantArgs& args, const RowGroups& groups) {
-  const Situ situ(args.beta, args.linear_beta);
+  const Situ<> situ(args.beta, args.linear_beta);
   const bool gate_is_second = args.halves == Halves::kGateSecond;
   parallel_rows(groups.covered_rows(), args.x.columns(), [&](int64_t begin, int64_t end) {
     RowQuantizer quantizer(args.y, ACL_INT8, args.y.columns());

@@ -3,7 +3,7 @@ import random
 
 import torch
 
-from tests.operators._contract import HALVES, Call, Operator, Workload, assert_close
+from tests.operators._contract import HALVES, Call, Operator, Workload, assert_close, for_product
 from tests.operators._formats import (
     E2M1,
     assert_codes_close,
@@ -86,8 +86,8 @@ def bad_inputs():
 
 
 def formula(x, p1, p2):
-    """With bfloat16 products, which are faster and round once more than the operator does."""
-    z = (p1 @ (x @ p2)).float()
+    """With bfloat16 products where they are faster. They round once more than the operator does."""
+    z = (for_product(p1) @ (for_product(x) @ for_product(p2))).float()
     peak = z.abs().amax((1, 2), keepdim=True)
     codes = (z * (7 / peak)).round().to(torch.int8)
     return (codes[..., 0::2] & 15 | codes[..., 1::2] << 4).view(torch.int32), peak / 7

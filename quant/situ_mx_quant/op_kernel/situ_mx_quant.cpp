@@ -7,7 +7,7 @@ namespace cann::CANN_ISA {
 namespace {
 
 template <class T>
-[[gnu::noinline, gnu::flatten]] void activate(GatedStretch<T> x, Situ situ, T* tile) {
+[[gnu::noinline, gnu::flatten]] void activate(GatedStretch<T> x, Situ<> situ, T* tile) {
   const auto formula = situ.stages();
   x.for_each([&](Pair gate, Pair up) CANN_INLINE_LAMBDA { return formula.start_pair(gate, up); },
              [&](int64_t j, auto, const auto& carried, Pair gate, Pair up) CANN_INLINE_LAMBDA {
@@ -20,7 +20,7 @@ template <class T>
 }  // namespace
 
 void situ_mx_quant(const SituMxQuantArgs& args) {
-  const Situ situ(args.beta, args.linear_beta);
+  const Situ<> situ(args.beta, args.linear_beta);
   with_16_bit_type(args.x.dtype(), [&](auto type) {
     using T = decltype(type);
     parallel_pieces(args.x.rows(), args.x.columns() / 2, false, [&](const Pieces& pieces) {

@@ -5,7 +5,7 @@ import random
 import torch
 import torch.nn.functional as F
 
-from tests.operators._contract import FLOATS, Call, Operator, Workload, assert_close
+from tests.operators._contract import FLOATS, Call, Operator, Workload, assert_close, for_product
 
 TRIANGLE = torch.ones(2048, 2048, dtype=torch.bool).triu(1)
 
@@ -160,7 +160,8 @@ def bad_inputs():
 
 
 def formula(query, key, value, *_, scale, **__):
-    return F.scaled_dot_product_attention(query, key, value, is_causal=True, scale=scale)
+    operands = map(for_product, (query, key, value))
+    return F.scaled_dot_product_attention(*operands, is_causal=True, scale=scale).to(query.dtype)
 
 
 def workload(dtype, backward):
