@@ -47,7 +47,12 @@ Extensions ask_cpu() {
 template <Engine kEngine>
 CANN_INLINE VecF multiply_add(VecF left, VecF right, VecF sum) {
   if constexpr (kEngine == Engine::kFloat32) {
+#if defined(CANN_ISA_AVX2)
+    // In the order written: GCC would move an unrolled loop's loads up, and spill the sums.
+    asm volatile("vfmadd231ps %2, %1, %0" : "+x"(sum) : "x"(left), "x"(right));
+#else
     sum = fma(left, right, sum);
+#endif
   } else if constexpr (kEngine == Engine::kBFloat16x2) {
     asm("vdpbf16ps %2, %1, %0" : "+v"(sum) : "v"(left), "v"(right));
   } else if constexpr (kEngine == Engine::kUint8x4) {
@@ -55,14 +60,14 @@ CANN_INLINE VecF multiply_add(VecF left, VecF right, VecF sum) {
   } else if constexpr (kEngine == Engine::kInt8x4 && kLanes == 16) {
     asm("vpdpbusd %1, %2, %0" : "+v"(sum) : "v"(left), "v"(right));
   } else if constexpr (kEngine == Engine::kInt8x4) {
-    asm("%{vex%} vpdpbusd %1, %2, %0" : "+x"(sum) : "x"(left), "x"(right));
+    asm volatile("%{vex%} vpdpbusd %1, %2, %0" : "+x"(sum) : "x"(left), "x"(right));
   } else {
 #if defined(CANN_ISA_AVX512) || defined(CANN_ISA_AVX2)
     // As one statement: GCC would start many products at once, and spill the sums to make room.
     VecF products;
-    asm("vpmaddwd %3, %2, %1; vpaddd %1, %0, %0"
-        : "+v"(sum), "=&v"(products)
-        : "v"(left), "v"(right));
+    asm volatile("vpmaddwd %3, %2, %1; vpaddd %1, %0, %0"
+                 : "+v"(sum), "=&v"(products)
+                 : "v"(left), "v"(right));
 #elif defined(CANN_ISA_NEON)
     // The values are int8, so their products fit in 16 bits.
     const auto products = (VecU)vpaddlq_s16(vmulq_s16((int16x8_t)left, (int16x8_t)right));
@@ -105,23 +110,36 @@ void multiply_tile(const Tile& tile) {
   int64_t remaining = tile.words;
   uintptr_t prefetch = tile.prefetch;
   const uintptr_t prefetch_step = tile.prefetch_step;
-  do {
-    __builtin_prefetch(reinterpret_cast<const void*>(prefetch), 0, 2);
-    prefetch += prefetch_step;
+  const auto step = [&](int k) CANN_INLINE_LAMBDA {
     VecF columns[kVectors];
 #pragma GCC unroll 4
-    for (int v = 0; v < kVectors; ++v) columns[v] = load_raw<VecF>(right + v * kLanes);
+    for (int v = 0; v < kVectors; ++v)
+      columns[v] = load_raw<VecF>(right + k * kPanelWidth + v * kLanes);
 #pragma GCC unroll 6
     for (int r = 0; r < kRows; ++r) {
-      const VecF word = from_bits(splat(load_raw<Word>(left + r * row_bytes)));
+      const VecF word = from_bits(splat(load_raw<Word>(left + r * row_bytes + k * sizeof(Word))));
 #pragma GCC unroll 4
       for (int v = 0; v < kVectors; ++v) {
         sums[r][v] = multiply_add<kEngine>(word, columns[v], sums[r][v]);
       }
     }
-    left += sizeof(Word);
-    right += right_stride;
-  } while (--remaining > 0);
+  };
+  // With 12 products to a step, the loop's own instructions are a fifth of all. That shows when the
+  // core's other thread takes half of the issue slots.
+  if constexpr (kLanes == 8 && kRows >= 4 && kVectors == 2) {
+    for (; right_stride == kPanelWidth && remaining >= 4; remaining -= 4) {
+      __builtin_prefetch(reinterpret_cast<const void*>(prefetch), 0, 2);
+      step(0), step(1);
+      __builtin_prefetch(reinterpret_cast<const void*>(prefetch + 2 * prefetch_step), 0, 2);
+      step(2), step(3);
+      prefetch += 4 * prefetch_step, left += 4 * sizeof(Word), right += 4 * kPanelWidth;
+    }
+  }
+  for (; remaining > 0; --remaining) {
+    __builtin_prefetch(reinterpret_cast<const void*>(prefetch), 0, 2);
+    step(0);
+    prefetch += prefetch_step, left += sizeof(Word), right += right_stride;
+  }
 #pragma GCC unroll 24
   for (int i = 0; i < kRows * kVectors; ++i) {
     store_raw(out + i / kVectors * sums_stride + i % kVectors * kLanes,
@@ -170,10 +188,13 @@ CANN_INLINE void for_each_tile(Engine engine, LeftWords left, RightWords right, 
   const int64_t shares =
       std::clamp(ahead.all_rows / kTileRows, kPanelWidth / kLineWords, kMostShares);
   const int64_t step = ahead.right ? ceil_div(kPanelBytes, shares) : 0;
-  alignas(64) Word own[kTileRows * kPanelWidth];
+  // Narrower tiles are finished several at a time, or the calls would cost a quarter of a short
+  // sum.
+  constexpr int64_t kFinishWidth = 64;
+  alignas(64) Word own[kTileRows * kFinishWidth];
   const bool reuses = finish != nullptr && !accumulate;
   Tile tile{nullptr,      left.row_bytes, nullptr,
-            right.stride, nullptr,        reuses ? kPanelWidth : sums.stride,
+            right.stride, nullptr,        reuses ? kFinishWidth : sums.stride,
             words,        accumulate};
   for (int64_t row = 0, height; row < rows; row += height) {
     // A tile of one or two rows waits on its own sums, so the last two tiles share their rows.
@@ -183,7 +204,9 @@ CANN_INLINE void for_each_tile(Engine engine, LeftWords left, RightWords right, 
     for (int64_t column = 0; column < columns; column += kPanelWidth) {
       const int64_t width = columns - column < kPanelWidth ? columns - column : kPanelWidth;
       tile.right = static_cast<const Word*>(right.data) + column / kPanelWidth * right.panel_stride;
-      tile.sums = reuses ? own : static_cast<Word*>(sums.data) + row * sums.stride + column;
+      const int64_t waiting = column & (kFinishWidth - 1);
+      tile.sums =
+          reuses ? own + waiting : static_cast<Word*>(sums.data) + row * sums.stride + column;
       // Each tile of a panel takes a share of the next panel.
       const int64_t skip = (ahead.first_row + row + kTileRows - 1) / kTileRows * step;
       if (ahead.right != nullptr && skip < kPanelBytes) {
@@ -199,7 +222,10 @@ CANN_INLINE void for_each_tile(Engine engine, LeftWords left, RightWords right, 
       if (ahead.places.out.data) fetch(ahead.places.out.from(row, column), height, width);
       if (ahead.places.addend.data) fetch(ahead.places.addend.from(row, column), height, width);
       kernels[(height - 1) * kTileVectors + (width - 1) / kLanes](tile);
-      if (finish) (*finish)({row, height}, {column, width}, {tile.sums, tile.sums_stride});
+      if (finish && (waiting + width == kFinishWidth || column + width == columns)) {
+        (*finish)({row, height}, {column - waiting, waiting + width},
+                  {tile.sums - waiting, tile.sums_stride});
+      }
     }
   }
 }

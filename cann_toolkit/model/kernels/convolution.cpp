@@ -78,6 +78,10 @@ class Patches final : public cube::Operand {
     for (int64_t y = window_.height.kernel; y > 0; --y, from += step, to += row_bytes) {
       for_each_step<sizeof(VecU)>(row_bytes, [=](int64_t j, auto lanes) CANN_INLINE_LAMBDA {
         __builtin_prefetch(from + j + std::max<int64_t>(kPixelsAhead * row_bytes, 256), 0, 2);
+        // Only AVX-512 stores part of a vector quickly, so the last one overlaps the one before.
+        const int64_t last = row_bytes - int64_t{sizeof(VecU)};
+        if (kLanes < 16 && j > last && last >= 0)
+          return store_raw(to + last, load_raw<VecU>(from + last));
         store_raw(to + j, load_raw<VecU>(from + j, lanes), lanes);
       });
     }

@@ -149,6 +149,8 @@ void WinogradWeights::convolve(const Window& window, const Tensor& x,
   const int threads = thread_count();
   const bool batch_for_each_thread = blocks >= 2 * threads * most;
   const int64_t batches = round_up(ceil_div(blocks, most), batch_for_each_thread ? threads : 1);
+  // The filters of a band take 64 KiB or so, so that the next band can be fetched beside them.
+  const int64_t band = round_up(ceil_div(16384, channels_), 64);
   const auto run_batch = [&](int64_t batch) {
     const int64_t first = blocks * batch / batches, count = blocks * (batch + 1) / batches - first;
     // The padding keeps the 36 points in different sets of the cache.
@@ -167,10 +169,15 @@ void WinogradWeights::convolve(const Window& window, const Tensor& x,
     });
     parallel_for(kPoints, 1, [&](int64_t begin, int64_t end) {
       for (int64_t p = begin; p < end; ++p) {
-        cube::multiply_words(
-            cube::Engine::kFloat32, {&inputs[p * in_stride], channels_ * int64_t{sizeof(float)}},
-            points_[p].words_from(0, 0), {&sums[p * out_stride], filters_}, count, filters_,
-            channels_, false, {points_[(p + 1) % kPoints].words_from(0, 0).data, 0, count});
+        for (int64_t f = 0; f < filters_; f += band) {
+          const cube::RightWords next = f + band < filters_
+                                            ? points_[p].words_from(f + band, 0)
+                                            : points_[(p + 1) % kPoints].words_from(0, 0);
+          cube::multiply_words(
+              cube::Engine::kFloat32, {&inputs[p * in_stride], channels_ * int64_t{sizeof(float)}},
+              points_[p].words_from(f, 0), {&sums[p * out_stride + f], filters_}, count,
+              std::min(band, filters_ - f), channels_, false, {next.data, 0, count});
+        }
       }
     });
     parallel_for(count, 1, [&](int64_t begin, int64_t end) {
