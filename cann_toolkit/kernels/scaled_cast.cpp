@@ -6,6 +6,7 @@
 #include "simd/peaks.h"
 #include "simd/prefetch.h"
 #include "simd/reduce.h"
+#include "simd/stages.h"
 
 namespace cann::CANN_ISA {
 namespace {
@@ -16,22 +17,27 @@ struct Cast {
   int64_t ahead;
 };
 
-// scale(vector) scales it, and encode(pair) gives its Codes.
+// scale(vector) scales it, and encode(vector) gives its codes.
 template <int kBits, class T, class Scale, class Encode>
-[[gnu::noinline, gnu::flatten]] void cast_pairs(const T* values, Cast cast, Scale scale,
-                                                Encode encode) {
+[[gnu::noinline, gnu::flatten]] void cast_vectors(const T* values, Cast cast, Scale scale,
+                                                  Encode encode) {
   for_each_pair(cast.count, [&](int64_t j, auto lanes) {
     prefetch_pair(values + j, cast.ahead);
     const Pair v = load_to_quantize<kBits>(values + j, lanes);
-    const Codes codes = encode(Pair{scale(v.first), scale(v.second)});
+    const Codes codes{encode(scale(v.first)), encode(scale(v.second))};
     store_codes<kBits, T>(cast.codes + (j >> (kBits == 4)), codes, lanes);
   });
 }
 
-template <int kBits, class T, class Scale, class Encode>
-void cast_vectors(const T* values, const Cast& cast, Scale scale, Encode encode) {
-  cast_pairs<kBits>(values, cast, scale, [encode](Pair v) CANN_INLINE_LAMBDA {
-    return Codes{encode(v.first), encode(v.second)};
+template <class T, class Scale>
+[[gnu::noinline, gnu::flatten]] void cast_to_hifloat8(const T* values, Cast cast, Scale scale) {
+  const auto start = [&](int64_t j, auto lanes) {
+    prefetch_pair(values + j, cast.ahead);
+    const Pair v = load_to_quantize<8>(values + j, lanes);
+    return HiFloat8Rounding<>::of({scale(v.first), scale(v.second)});
+  };
+  for_each_pair_in_stages(cast.count, start, [&](int64_t j, auto lanes, const auto& rounding) {
+    store_codes<8, T>(cast.codes + j, rounding.codes(), lanes);
   });
 }
 
@@ -94,8 +100,7 @@ void scaled_cast(Floats values, int64_t count, Scaling scaling, aclDataType dtyp
       cast_vectors<4>(typed, cast, scale,
                       [](VecF v) CANN_INLINE_LAMBDA { return encode_integer<4>(v); });
     } else if (dtype == ACL_HIFLOAT8) {
-      cast_pairs<8>(typed, cast, scale,
-                    [](Pair v) CANN_INLINE_LAMBDA { return encode_hifloat8(v); });
+      cast_to_hifloat8(typed, cast, scale);
     } else {
       cast_vectors<8>(typed, cast, scale, MinifloatEncoder(minifloat_format(dtype)));
     }

@@ -30,54 +30,66 @@ struct HiFloat8Binades {
   }
 };
 
-// For magnitudes from 2^-22 to 49152.
-CANN_INLINE UpperHalves hifloat8_magnitudes(UpperHalves bits) {
-  alignas(64) static constexpr HiFloat8Binades kBinades;
-  const auto look_up = [&bits](const int16_t* table) CANN_INLINE_LAMBDA {
-    return (UpperHalves)_mm512_permutex2var_epi16(load_raw<__m512i>(table), (__m512i)(bits >> 7),
-                                                  load_raw<__m512i>(table + 32));
-  };
-  bits += look_up(kBinades.half_step);
-  return look_up(kBinades.first_code) + ((bits & 0x7F) >> look_up(kBinades.dropped_bits));
+alignas(64) inline constexpr HiFloat8Binades kHiFloat8Binades;
+
+CANN_INLINE UpperHalves by_binade(const int16_t* table, UpperHalves bits) {
+  return (UpperHalves)_mm512_permutex2var_epi16(load_raw<__m512i>(table), (__m512i)(bits >> 7),
+                                                load_raw<__m512i>(table + 32));
+}
+
+// Both take magnitudes from 2^-22 to 49152.
+CANN_INLINE UpperHalves hifloat8_half_steps(UpperHalves bits) {
+  return by_binade(kHiFloat8Binades.half_step, bits);
+}
+
+CANN_INLINE UpperHalves truncate_to_hifloat8(UpperHalves bits) {
+  return by_binade(kHiFloat8Binades.first_code, bits) +
+         ((bits & 0x7F) >> by_binade(kHiFloat8Binades.dropped_bits, bits));
 }
 
 #elif defined(CANN_ISA_AVX2)
 
-CANN_INLINE UpperHalves hifloat8_magnitudes(UpperHalves bits) {
-  const auto distance_from_one = [&bits]() CANN_INLINE_LAMBDA {
-    return (UpperHalves)_mm256_abs_epi16((__m256i)((bits >> 7) - 127));
-  };
-  // The tables go by half of that distance.
-  const auto look_up = [](UpperHalves index, auto... entries) CANN_INLINE_LAMBDA {
-    const __m128i table = _mm_setr_epi8(entries..., 0, 0, 0, 0);
-    return (UpperHalves)_mm256_shuffle_epi8(_mm256_set_m128i(table, table), (__m256i)index);
-  };
-  constexpr int16_t kZeroHighByte = -0x8000;
-  bits += look_up(distance_from_one() >> 1 | kZeroHighByte, 8, 8, 16, 16, 32, 32, 32, 32, 64, 64,
-                  64, 64);
+CANN_INLINE UpperHalves binades_from_one(UpperHalves bits) {
+  return (UpperHalves)_mm256_abs_epi16((__m256i)((bits >> 7) - 127));
+}
 
-  const UpperHalves distance = distance_from_one(), index = distance >> 1 | kZeroHighByte;
+// Each of the 12 entries serves two distances.
+template <char... kEntries>
+CANN_INLINE UpperHalves by_distance(UpperHalves distance) {
+  constexpr int16_t kZeroHighByte = -0x8000;
+  const Vector<char, 32> table{kEntries..., 0, 0, 0, 0, kEntries...};
+  return (UpperHalves)_mm256_shuffle_epi8((__m256i)table, (__m256i)(distance >> 1 | kZeroHighByte));
+}
+
+CANN_INLINE UpperHalves hifloat8_half_steps(UpperHalves bits) {
+  return by_distance<8, 8, 16, 16, 32, 32, 32, 32, 64, 64, 64, 64>(binades_from_one(bits));
+}
+
+CANN_INLINE UpperHalves truncate_to_hifloat8(UpperHalves bits) {
   // A product's high half shifts each lane by its own count. The factor of the codes that count
   // down is negative, and the low bit, which is always dropped, makes those round alike.
-  const UpperHalves fields = distance << 7 | (bits & 0x7F) | 1;
-  const UpperHalves factor = look_up(index, 16, 16, 8, 8, 4, 4, 4, 4, -2, -2, -2, -2) << 8;
-  const UpperHalves first = look_up(index, 8, 16, 48, 48, 80, 80, 80, 80, 24, 24, 24, 24);
-  const UpperHalves below_one = look_up(index, 8, 16, 16, 16, 16, 16, 16, 16, 0, 0, 0, 0);
+  const UpperHalves distance = binades_from_one(bits), fields = distance << 7 | (bits & 0x7F) | 1;
+  const auto factor = by_distance<16, 16, 8, 8, 4, 4, 4, 4, -2, -2, -2, -2>(distance) << 8;
+  const auto first = by_distance<8, 16, 48, 48, 80, 80, 80, 80, 24, 24, 24, 24>(distance);
+  const auto below_one = by_distance<8, 16, 16, 16, 16, 16, 16, 16, 0, 0, 0, 0>(distance);
   return (UpperHalves)_mm256_mulhi_epi16((__m256i)fields, (__m256i)factor) + first +
          (below_one & (bits < 0x3F80));
 }
 
 #else
 
-CANN_INLINE UpperHalves hifloat8_magnitudes(UpperHalves bits) {
-  const auto distance_from_one = [&bits]() CANN_INLINE_LAMBDA {
-    const UpperHalves exponent = (bits >> 7) - 127;
-    return exponent < 0 ? -exponent : exponent;
-  };
-  UpperHalves distance = distance_from_one();
-  bits += 8 + ((distance > 3) & 8) + ((distance > 7) & 16) + ((distance > 15) & 32);
+CANN_INLINE UpperHalves binades_from_one(UpperHalves bits) {
+  const UpperHalves exponent = (bits >> 7) - 127;
+  return exponent < 0 ? -exponent : exponent;
+}
 
-  distance = distance_from_one();
+CANN_INLINE UpperHalves hifloat8_half_steps(UpperHalves bits) {
+  const UpperHalves distance = binades_from_one(bits);
+  return 8 + ((distance > 3) & 8) + ((distance > 7) & 16) + ((distance > 15) & 32);
+}
+
+CANN_INLINE UpperHalves truncate_to_hifloat8(UpperHalves bits) {
+  const UpperHalves distance = binades_from_one(bits);
   const UpperHalves fields = distance << 7 | (bits & 0x7F), below_one = bits < 0x3F80;
   const UpperHalves far = distance > 7   ? (fields >> 6) + 0x50
                           : distance > 3 ? (fields >> 5) + 0x30
@@ -89,20 +101,30 @@ CANN_INLINE UpperHalves hifloat8_magnitudes(UpperHalves bits) {
 
 #endif
 
-// Ties go away from zero. A NaN must be quiet, as any result of arithmetic is.
+// The encoding in two stages. Ties go away from zero. A NaN must be quiet, as any result of
+// arithmetic is.
 template <Saturation kSaturation = kSaturate>
-CANN_INLINE Codes encode_hifloat8(Pair values) {
-  const auto upper =
-      (UpperHalves)(bits_of(values.first) >> 16 | (bits_of(values.second) & 0xFFFF0000u));
-  const UpperHalves zero{}, magnitude = upper & 0x7FFF;
-  // 32768, or the 49152 whose code means infinity; and 2^-22.
-  const UpperHalves top = zero + int16_t{kSaturation ? 0x4700 : 0x4740}, least = zero + 0x3480;
-  const UpperHalves bounded = magnitude < top ? magnitude : top;
-  UpperHalves code = hifloat8_magnitudes(bounded > least ? bounded : least) | (upper >> 8 & 0x80);
-  code = magnitude < 0x3400 ? zero : code;  // Below 2^-23.
-  code = magnitude > 0x7F80 ? zero + int16_t{kSaturation ? 0 : 0x80} : code;
-  return {(VecU)code & 0xFFFF, (VecU)code >> 16};
-}
+struct HiFloat8Rounding {
+  CANN_INLINE static HiFloat8Rounding of(Pair values) {
+    const auto upper =
+        (UpperHalves)(bits_of(values.first) >> 16 | (bits_of(values.second) & 0xFFFF0000u));
+    const UpperHalves zero{}, magnitude = upper & 0x7FFF;
+    // 32768, or the 49152 whose code means infinity; and 2^-22.
+    const UpperHalves top = zero + int16_t{kSaturation ? 0x4700 : 0x4740}, least = zero + 0x3480;
+    const UpperHalves capped = magnitude < top ? magnitude : top;
+    const UpperHalves bounded = capped > least ? capped : least, is_nan = magnitude > 0x7F80;
+    const UpperHalves is_number = (magnitude >= 0x3400) & ~is_nan;  // And at least 2^-23.
+    const UpperHalves sign = (upper >> 8 & is_number) | (kSaturation ? zero : is_nan);
+    return {bounded + hifloat8_half_steps(bounded), is_number, sign & 0x80};
+  }
+
+  CANN_INLINE Codes codes() const {
+    const auto both = (VecU)((truncate_to_hifloat8(raised) & is_number) | top_bit);
+    return {both & 0xFFFF, both >> 16};
+  }
+
+  UpperHalves raised, is_number, top_bit;
+};
 
 CANN_INLINE VecF decode_hifloat8(VecU codes) {
   const VecI code = (VecI)codes & 0x7F;

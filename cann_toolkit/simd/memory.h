@@ -47,6 +47,11 @@ CANN_INLINE void store_raw(T* to, V value, Full = {}) {
 CANN_INLINE uint64_t first_bytes(size_t count) {
   return count < 64 ? (uint64_t{1} << count) - 1 : ~uint64_t{0};
 }
+#elif defined(CANN_ISA_AVX2) && !defined(__SANITIZE_ADDRESS__)  // It cannot see masked accesses.
+#define CANN_MASKS_WORDS
+CANN_INLINE __m256i first_words(size_t bytes) {
+  return (__m256i)(lane_index() < static_cast<int>(bytes / 4));
+}
 #endif
 
 template <class V, class T>
@@ -56,6 +61,9 @@ CANN_INLINE V load_raw(const T* from, Partial lanes) {
   if constexpr (sizeof(V) == 64) return (V)_mm512_maskz_loadu_epi8(first_bytes(bytes), from);
   if constexpr (sizeof(V) == 32) return (V)_mm256_maskz_loadu_epi8(first_bytes(bytes), from);
   if constexpr (sizeof(V) == 16) return (V)_mm_maskz_loadu_epi8(first_bytes(bytes), from);
+#elif defined(CANN_MASKS_WORDS)
+  if constexpr (sizeof(V) == 32 && sizeof(T) % 4 == 0)
+    return (V)_mm256_maskload_epi32(reinterpret_cast<const int*>(from), first_words(bytes));
 #endif
   V value{};
   std::memcpy(&value, from, bytes < sizeof value ? bytes : sizeof value);
@@ -70,6 +78,9 @@ CANN_INLINE void store_raw(T* to, V value, Partial lanes) {
   if constexpr (sizeof(V) == 64) return _mm512_mask_storeu_epi8(to, mask, (__m512i)value);
   if constexpr (sizeof(V) == 32) return _mm256_mask_storeu_epi8(to, mask, (__m256i)value);
   if constexpr (sizeof(V) == 16) return _mm_mask_storeu_epi8(to, mask, (__m128i)value);
+#elif defined(CANN_MASKS_WORDS)
+  if constexpr (sizeof(V) == 32 && sizeof(T) % 4 == 0)
+    return _mm256_maskstore_epi32(reinterpret_cast<int*>(to), first_words(bytes), (__m256i)value);
 #endif
   std::memcpy(static_cast<void*>(to), &value, bytes < sizeof value ? bytes : sizeof value);
 }

@@ -43,8 +43,15 @@ CANN_INLINE Pair load_to_quantize(const T* from, Lanes lanes) {
 template <int kBits, class T, class Lanes>
 CANN_INLINE void store_codes(uint8_t* to, Codes codes, [[maybe_unused]] Lanes lanes) {
   if constexpr (!kQuantizesEvenOdd<kBits, T>) {
+#if defined(CANN_ISA_AVX2)
+    const __m256i words = _mm256_packus_epi32((__m256i)codes.first, (__m256i)codes.second);
+    const __m256i bytes = _mm256_permutevar8x32_epi32(_mm256_packus_epi16(words, words),
+                                                      _mm256_setr_epi32(0, 4, 1, 5, 0, 0, 0, 0));
+    store_raw(to, _mm256_castsi256_si128(bytes), lanes);
+#else
     store_bytes(to, codes.first, part_of(lanes, 0, kLanes));
     store_bytes(to + kLanes, codes.second, part_of(lanes, kLanes, kLanes));
+#endif
   } else if constexpr (kBits == 8) {
     store_raw(to, pack_16(codes.first | codes.second << 8), lanes);
   } else if constexpr (std::is_same_v<Lanes, Full>) {

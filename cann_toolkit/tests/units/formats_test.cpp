@@ -107,8 +107,9 @@ void test_hifloat8() {
     return code == 0 ? 0 : (saturate && code == 0x6F ? 0x6E : code) | (x < 0 ? 0x80 : 0);
   };
   for_each_input([&](float x) {
-    const Codes saturated = encode_hifloat8({splat(x), splat(-x)});
-    const Codes unbounded = encode_hifloat8<kOverflowToInfinity>({splat(x), splat(-x)});
+    const Codes saturated = HiFloat8Rounding<>::of({splat(x), splat(-x)}).codes();
+    const Codes unbounded =
+        HiFloat8Rounding<kOverflowToInfinity>::of({splat(x), splat(-x)}).codes();
     EXPECT(saturated.first[0] == expected(x, true) && saturated.second[0] == expected(-x, true));
     EXPECT(unbounded.first[0] == expected(x, false) && unbounded.second[0] == expected(-x, false));
   });

@@ -6,6 +6,25 @@
 namespace cann::CANN_ISA {
 namespace {
 
+template <class T>
+CANN_INLINE float rstd_of_sum(const T* x, const T* residual, int64_t width, float epsilon) {
+  return reciprocal_rms(width, epsilon, [&](int64_t j, auto lanes) {
+    return load(x + j, lanes) + load(residual + j, lanes);
+  });
+}
+
+// Two elements to a lane, which widen without a shuffle.
+CANN_INLINE float rstd_of_sum(const BFloat16* x, const BFloat16* residual, int64_t width,
+                              float epsilon) {
+  const float pairs = accumulate(width / 2, [&](VecF sum, int64_t j, auto lanes) {
+    const Pair total =
+        load_even_odd(x + 2 * j, doubled(lanes)) + load_even_odd(residual + 2 * j, doubled(lanes));
+    return sum + fma(total.first, total.first, total.second * total.second);
+  });
+  const float last = width % 2 ? widen(x[width - 1]) + widen(residual[width - 1]) : 0.0f;
+  return reciprocal_rms(pairs + last * last, width, epsilon);
+}
+
 // Returns rstd. Nothing is stored in the first pass, so an output may be one of the inputs.
 template <class T, class G>
 [[gnu::noinline, gnu::flatten]] float add_and_normalize_row(const T* x, const T* residual,
@@ -13,9 +32,7 @@ template <class T, class G>
                                                             int64_t width, float epsilon,
                                                             int64_t next,
                                                             const Streaming& streaming) {
-  const float rstd = reciprocal_rms(width, epsilon, [&](int64_t j, auto lanes) {
-    return load(x + j, lanes) + load(residual + j, lanes);
-  });
+  const float rstd = rstd_of_sum(x, residual, width, epsilon);
   const bool streams = streaming.suits(y) && streaming.suits(sum);
   for_each_pair(width, [&](int64_t j, auto lanes) {
     prefetch_pair(x + j, next), prefetch_pair(residual + j, next);
