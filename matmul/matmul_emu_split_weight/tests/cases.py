@@ -21,10 +21,10 @@ def make(rows, depth=2048, columns=2048):
 def samples():
     for _ in range(6):
         yield make(*(random.randint(1, 90) for _ in range(3)))
-    yield from (make(1, 1, 1), make(3, 1100, 300), make(101, 1100, 130))
     infinite = make(5, 40, 33)
     infinite.args[0][2, 7] = torch.inf  # NaN wherever the halves' signs differ.
     yield infinite
+    yield from (make(1, 1, 1), make(3, 1100, 300), make(101, 1100, 130))
 
 
 def compare(call, got, want):
