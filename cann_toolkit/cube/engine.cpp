@@ -186,7 +186,7 @@ CANN_INLINE void for_each_tile(Engine engine, LeftWords left, RightWords right, 
   // Memory keeps up with any slower pace, so the later tiles are free to fetch the left operand.
   constexpr int64_t kMostShares = 22, kPanelBytes = kPanelWidth * sizeof(Word);
   const int64_t shares =
-      std::clamp(ahead.all_rows / kTileRows, kPanelWidth / kLineWords, kMostShares);
+      std::clamp(ahead.all_rows / kTileRows, ceil_div(kPanelWidth, kLineWords), kMostShares);
   const int64_t step = ahead.right ? ceil_div(kPanelBytes, shares) : 0;
   // Narrower tiles are finished several at a time, or the calls would cost a quarter of a short
   // sum.
