@@ -1,4 +1,4 @@
-"""The general nodes give the same bits on any number of threads, and on AVX2 as on AVX-512."""
+"""Models are right on each instruction set, with the same bits on all the vector ones."""
 
 import os
 import pickle
@@ -11,6 +11,8 @@ import pytest
 
 import cann_atc
 from benchmarks.nodes import cases, model_of
+from tests.atc._onnx import assert_close, graph, graph_of, normal
+from tests.operators.test_instruction_sets import usable_instruction_sets
 
 RUN = """
 import pickle, sys
@@ -24,6 +26,20 @@ pickle.dump(results, sys.stdout.buffer)
 def results(isa, threads):
     settings = {**os.environ, "SOFT_NPU_ISA": isa, "OMP_NUM_THREADS": str(threads)}
     return pickle.loads(subprocess.check_output([sys.executable, "-c", RUN], env=settings))
+
+
+def test_few_rows_times_packed_weights():
+    weights, feeds = normal(520, 1100), []
+    for rows in 1, 5, 13, 50:
+        inputs = {"x": normal(rows, 520)}
+        proto = graph("y = MatMul(x, w)", inputs, w=weights)
+        path = cann_atc.compile(proto, str(rows), precision_mode_v2="origin")
+        assert [node["unit"] for node in graph_of(path)["nodes"]] == ["cube"]
+        feeds.append((path, inputs))
+    Path("feeds").write_bytes(pickle.dumps(feeds))
+    expected = [(inputs["x"].astype(float) @ weights).astype(np.float32) for _, inputs in feeds]
+    for isa in usable_instruction_sets():
+        assert_close(results(isa, 2), expected)
 
 
 @pytest.mark.full
