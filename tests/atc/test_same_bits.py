@@ -50,9 +50,7 @@ def test_same_bits():
         for index, case in enumerate(chosen)
     ]
     Path("feeds").write_bytes(pickle.dumps(feeds))
-    flags = Path("/proc/cpuinfo").read_text().split()
-    needs = {"avx512": "avx512vl", "avx2": "avx2", "neon": "asimd"}
-    isas = [isa for isa, flag in needs.items() if flag in flags]
+    isas = [isa for isa in usable_instruction_sets() if isa != "baseline"]
     plain = results("baseline", 1)
     expected = results(isas[0], 1) if isas else plain
     for case, ours, theirs in zip(chosen, plain, expected):
