@@ -16,17 +16,19 @@ FOLDERS = {
     "cann_ops_nn": "cann_ops_nn",
     "soft_npu": "stack/soft_npu",
     "cann_atc": "stack/cann_atc",
+    "cann_ascendc": "stack/cann_ascendc",
     "_packaging": "tools/_packaging",
     "cann_toolkit": "stack/cann_toolkit",
 }
 MAY_IMPORT = {
     "standins": {"cann_ops_nn", "soft_npu", "cann_atc", "cann_toolkit", "torch", *STANDINS},
-    "cann_cli": {"cann_ops_nn", "soft_npu", "cann_toolkit", "torch"},
+    "cann_cli": {"cann_ops_nn", "cann_ascendc", "soft_npu", "cann_toolkit", "torch"},
     "operators": {"cann_ops_nn", "torch"},
-    "cann_ops_nn": {"soft_npu", "cann_toolkit", "torch"},
+    "cann_ops_nn": {"soft_npu", "cann_ascendc", "cann_toolkit", "torch"},
     "soft_npu": {"cann_toolkit", "torch"},
     "cann_atc": {"cann_toolkit"},
-    "_packaging": {"cann_toolkit"},
+    "cann_ascendc": {"cann_toolkit"},
+    "_packaging": {"cann_ascendc", "cann_toolkit"},
     "cann_toolkit": set(),
 }
 WATCHED = {*FOLDERS, *STANDINS, "cann_standins", "torch", "tests", "benchmarks"}

@@ -19,6 +19,7 @@ from .sources import api_headers, cpu_sources
 
 # Each package of the wheel, with its folder in the tree.
 PACKAGES = {
+    "cann_ascendc": "stack/cann_ascendc",
     "cann_atc": "stack/cann_atc",
     "cann_cli": "tools/cann_cli",
     "cann_ops_nn": "cann_ops_nn",

@@ -1,0 +1,1 @@
+"""Builds Ascend C for the CPU. It needs no torch."""
