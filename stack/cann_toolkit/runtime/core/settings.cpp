@@ -12,6 +12,7 @@
 
 #include "common/status.h"
 #include "runtime/core/state.h"
+#include "soft_npu/checks.h"
 #include "soft_npu/hardware.h"
 #include "soft_npu/memory.h"
 
@@ -59,6 +60,14 @@ double bytes_in(const char* size) {
   return number * bytes_in_unit(unit + std::strspn(unit, kBlanks));
 }
 
+std::atomic<bool>& checks() {
+  static std::atomic<bool> are_on = [] {
+    const char* value = setting("SOFT_NPU_CHECKS");
+    return value == nullptr || std::strcmp(value, "0") != 0;
+  }();
+  return are_on;
+}
+
 }  // namespace
 
 std::optional<int32_t> device_count() {
@@ -97,3 +106,7 @@ bool softNpuIsStrict() {
   const char* value = cann::runtime::setting("SOFT_NPU_STRICT");
   return value != nullptr && std::strcmp(value, "1") == 0;
 }
+
+bool softNpuChecksAreOn() { return cann::runtime::checks().load(std::memory_order_relaxed); }
+
+void softNpuSetChecks(bool on) { cann::runtime::checks() = on; }
