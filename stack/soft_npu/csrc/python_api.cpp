@@ -39,9 +39,21 @@ void push_default_generator(const c10::OperatorHandle&, torch::jit::Stack* stack
 }
 
 // Older releases give Python no way to read the ReduceOp that a c10d kernel is passed.
+c10d::ReduceOp reduction_in(const c10::IValue& boxed) {
+  return static_cast<const c10d::ReduceOp&>(*boxed.toObjectRef().getSlot(0).toCapsule());
+}
+
 void push_reduction_kind(const c10::OperatorHandle&, torch::jit::Stack* stack) {
-  const auto held = stack->back().toObjectRef().getSlot(0).toCapsule();
-  stack->back() = int64_t{static_cast<const c10d::ReduceOp&>(*held).op_};
+  stack->back() = int64_t{reduction_in(stack->back()).op_};
+}
+
+// Of a PREMUL_SUM: a number or a tensor.
+void push_reduction_factor(const c10::OperatorHandle&, torch::jit::Stack* stack) {
+  const auto supplement = reduction_in(stack->back()).supplement_;
+  TORCH_CHECK(supplement, "hccl: PREMUL_SUM has no factor");
+  const auto& factor = static_cast<const c10d::NCCLPreMulSumSupplement&>(*supplement);
+  stack->back() = factor.tensor_factor.defined() ? c10::IValue(factor.tensor_factor)
+                                                 : c10::IValue(factor.double_factor);
 }
 
 const c10::impl::DeviceGuardImplInterface& npu_guard() {
@@ -77,6 +89,8 @@ void define_operators() {
           CppFunction::makeFromBoxedFunction<&push_default_generator>());
   ops.def("reduction_kind(Any reduce_op) -> int",
           CppFunction::makeFromBoxedFunction<&push_reduction_kind>());
+  ops.def("reduction_factor(Any reduce_op) -> Any",
+          CppFunction::makeFromBoxedFunction<&push_reduction_factor>());
   define_adam(ops);
   define_sharing(ops);
 }

@@ -3,6 +3,7 @@
 import copy
 import os
 import warnings
+from unittest import mock
 
 import pytest
 import torch
@@ -54,10 +55,89 @@ def check_reductions():
         dist.reduce_scatter(share, list(x.split(sizes)), op)
         close(share, expected.split(sizes)[RANK])
     x = stacked[RANK].npu()
-    dist.all_reduce(x[:, 1])
-    close(x[:, 1], stacked.sum(0)[:, 1])
+    dist.reduce_scatter_tensor(x[:2, 1], stacked[RANK, :, 1].contiguous().npu())
+    close(x[:2, 1], stacked.sum(0)[:, 1].chunk(RANKS)[RANK])
     close(x[:, 0], stacked[RANK, :, 0])
+    for factor in (0.25, torch.tensor([0.25]).npu()):
+        x = stacked[RANK].npu()
+        dist.all_reduce(x, dist._make_nccl_premul_sum(factor))
+        close(x, stacked.sum(0) / 4)
     close(functional.all_reduce(stacked[RANK].npu(), "avg", dist.group.WORLD) + 0, stacked.mean(0))
+
+
+def check_integer_reductions():
+    formulas = {
+        ReduceOp.SUM: sum,
+        ReduceOp.MAX: max,
+        ReduceOp.MIN: min,
+        ReduceOp.AVG: lambda values: sum(values) // RANKS,
+    }
+    firsts = {torch.int16: 3000, torch.uint8: 200, torch.uint64: 2**63 + 5}
+    for dtype, first in firsts.items():
+        values = [first, *range(1, RANKS)]
+        for op, formula in formulas.items():
+            x = torch.tensor([values[RANK]], dtype=dtype).npu()
+            dist.all_reduce(x, op)
+            assert x.tolist() == [formula(values)], (dtype, op)
+    flags = torch.tensor([True, RANK == 0, False]).npu()
+    dist.all_reduce(flags)
+    assert flags.view(torch.uint8).tolist() == [1, 1, 0]
+
+
+def check_strides():
+    images = [data(rank, 2, 3, 2, 2).to(memory_format=torch.channels_last) for rank in EVERYONE]
+    x = images[RANK].npu()
+    dist.all_reduce(x)
+    close(x, sum(images))
+    gathered = [torch.empty(3, 2, device="npu").T for _ in EVERYONE]
+    dist.all_gather(gathered, data(RANK, 2, 3).npu())
+    close(gathered, [data(rank, 2, 3) for rank in EVERYONE])
+
+
+def check_disagreements():
+    def ones(count=2, dtype=torch.float32):
+        return torch.ones(count, dtype=dtype, device="npu")
+
+    is_odd = RANK == 1
+    dtype, op = (torch.int32, ReduceOp.MAX) if is_odd else (torch.float32, ReduceOp.SUM)
+    count = 2 + is_odd
+    cases = [
+        ("dtype.*float32, and rank 1 has torch.int32", lambda: dist.all_reduce(ones(2, dtype))),
+        ("dtype", lambda: dist.broadcast(ones(2, dtype), 0)),
+        ("count.*2, and rank 1 has 3", lambda: dist.all_reduce(ones(count))),
+        ("count", lambda: dist.all_gather_into_tensor(ones(count * RANKS), ones(count))),
+        ("count", lambda: dist.reduce_scatter_tensor(ones(count), ones(count * RANKS))),
+        ("count", lambda: dist.all_to_all_single(ones(count * RANKS), ones(count * RANKS))),
+        ("reduction.*SUM, and rank 1 has MAX", lambda: dist.all_reduce(ones(), op)),
+        ("root", lambda: dist.broadcast(ones(), int(is_odd))),
+        ("collective", lambda: dist.broadcast(ones(), 0) if is_odd else dist.all_reduce(ones())),
+    ]
+    for subject, call in cases:
+        with pytest.raises(RuntimeError, match=f"disagree on the {subject}"):
+            call()
+
+    shared = torch.ones(1, device="npu:0")
+    if os.environ["LOCAL_WORLD_SIZE"] != "1":
+        with pytest.raises(RuntimeError, match="ranks 0 and 1 both use device 0"):
+            dist.all_reduce(shared)
+    with mock.patch.dict(os.environ, HCCL_NPU_SOCKET_PORT_RANGE="auto"):
+        dist.all_reduce(shared)
+    assert shared.item() == RANKS
+
+
+def check_order_of_messages():
+    x, first, second = (torch.full((1,), value, device="npu") for value in (1.0, 10.0, 20.0))
+    # Rank 1 joins the collective only after messages that rank 0 sends after starting it.
+    if RANK == 1:
+        dist.recv(second, 0, tag=2)
+        dist.recv(first, 0, tag=1)
+        assert (second.item(), first.item()) == (10, 20)
+    work = dist.all_reduce(x, async_op=True)
+    if RANK == 0:
+        dist.send(first, 1, tag=1)
+        dist.send(second, 1, tag=2)
+    work.wait()
+    assert x.item() == RANKS
 
 
 def check_movement():
