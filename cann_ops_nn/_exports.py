@@ -3,12 +3,16 @@
 from __future__ import annotations
 
 import functools
+import importlib
 import inspect
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import torch
+
+from cann_toolkit._folders import place_of
 
 from . import _catalogue, _registry
 from ._registry import NAMESPACE, Operator
@@ -39,7 +43,8 @@ def _dressed(function: Any, name: str, like: Callable[..., Any] | None) -> Calla
 def publish(package: str, targets: dict[str, str]) -> None:
     """Export the operators of an imported folder. `targets` gives a function's other name."""
     module = sys.modules[package]
-    for operator in operators_of(package):
+    operators = operators_of(package)
+    for operator in operators:
         own = _own_function(operator, module, targets.get(operator.name))
         if own and not any(own is kernel for kernel in operator.kernels):
             public = own
@@ -48,9 +53,31 @@ def publish(package: str, targets: dict[str, str]) -> None:
         aliases = {name for name, value in vars(module).items() if own and value is own}
         for name in {operator.name, *aliases}:
             setattr(module, name, public)
-            if operator.namespace == NAMESPACE and not name.startswith("_"):
-                setattr(sys.modules[_OPS], name, public)
-                setattr(sys.modules[_TOP], name, operator.packet)
+            if not name.startswith("_"):
+                _export(package, operator.namespace, name, public, operator.packet)
+    # A folder may register its operator under another name, and wrap it in a function of its own.
+    name = package.rpartition(".")[2]
+    function = getattr(module, name, None)
+    is_taken = name in _registry.operators or name in vars(sys.modules[_OPS])
+    if operators and inspect.isfunction(function) and not is_taken:
+        _export(package, operators[0].namespace, name, function, function)
+
+
+def _export(package: str, namespace: str, name: str, function: Any, entry: Any) -> None:
+    """A top package gets `entry`. Its `ops`, and the folder's category there, get `function`."""
+    tops, others = ({_TOP}, {_OPS}) if namespace == NAMESPACE else (set(), set())
+    if place_of(package):
+        category = package.rpartition(".")[0]
+        root = category.rpartition(".")[0]
+        tops |= {root.partition(".")[0]} - {_TOP}
+        others |= {root, category}
+        if namespace == NAMESPACE:
+            others.add(f"{_OPS}.{category.rpartition('.')[2]}")
+    for top in tops:
+        setattr(sys.modules[top], name, entry)
+    for other in others:
+        with suppress(ModuleNotFoundError):  # A vendor may have a category that we lack.
+            setattr(sys.modules.get(other) or importlib.import_module(other), name, function)
 
 
 def retract(name: str) -> None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import torch
@@ -20,8 +20,15 @@ def _stub(operator: Operator, name: str, load: Callable[[], object]) -> Callable
     def stub(*args: Any, **kwargs: Any) -> Any:
         overload = operator.overload(name)
         names = (argument.name for argument in overload._schema.arguments)
-        for argument, value in (*zip(names, args), *kwargs.items()):
-            _check_on_npu(operator.name, argument, value)
+        tensors = list(_tensors((*zip(names, args), *kwargs.items())))
+        _check_dense(operator.name, tensors)
+        # Which arguments may stay on the host is the wrapper's to say.
+        if tensors and all(tensor.device.type != "npu" for _, tensor in tensors):
+            argument, tensor = tensors[0]
+            raise RuntimeError(
+                f"{operator.name}: {argument} is on {tensor.device}, but must be on the NPU: "
+                "move it with .npu()"
+            )
         load()
         device = torch._C.DispatchKey.PrivateUse1
         if not overload.has_kernel_for_dispatch_key(device):
@@ -31,14 +38,14 @@ def _stub(operator: Operator, name: str, load: Callable[[], object]) -> Callable
     return stub
 
 
-def _check_on_npu(operator: str, argument: str, value: object) -> None:
-    for item in value if isinstance(value, (list, tuple)) else [value]:
-        if not isinstance(item, torch.Tensor):
-            continue
-        if item.device.type != "npu":
-            raise RuntimeError(
-                f"{operator}: {argument} is on {item.device}, but must be on the NPU: "
-                "move it with .npu()"
-            )
-        if item.layout != torch.strided:
-            raise RuntimeError(f"{operator}: {argument} is {item.layout}, but must be dense")
+def _tensors(arguments: Iterable[tuple[str, object]]) -> Iterator[tuple[str, torch.Tensor]]:
+    for name, value in arguments:
+        for item in value if isinstance(value, (list, tuple)) else [value]:
+            if isinstance(item, torch.Tensor):
+                yield name, item
+
+
+def _check_dense(operator: str, tensors: list[tuple[str, torch.Tensor]]) -> None:
+    for argument, tensor in tensors:
+        if tensor.layout != torch.strided:
+            raise RuntimeError(f"{operator}: {argument} is {tensor.layout}, but must be dense")

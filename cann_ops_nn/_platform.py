@@ -68,15 +68,16 @@ def include_dirs() -> list[Path]:
     if is_software():
         device = [_COMMON / "standin", _paths.device_headers()]
     else:
-        root = _torch_npu_root() / "include"
+        root = torch_npu_root() / "include"
         device = [root, *(root / "third_party" / part for part in _THIRD_PARTY_HEADERS)]
     return [_COMMON, headers, headers / "aclnnop", *device]
 
 
 def link_flags() -> list[str]:
     if is_software():
-        return [f"-L{_paths.library('ascendcl').parent}", "-lascendcl", "-lnnopbase"]
-    folders = [toolkit_home() / "lib64", _torch_npu_root() / "lib"]
+        folders = [_paths.library("ascendcl").parent, _paths.torch_npu_library().parent]
+    else:
+        folders = [toolkit_home() / "lib64", torch_npu_root() / "lib"]
     return [*(f"-L{folder}" for folder in folders), "-lascendcl", "-lnnopbase", "-ltorch_npu"]
 
 
@@ -90,10 +91,9 @@ def against_platform(spec: BuildSpec, python: bool) -> BuildSpec:
     return against_torch(spec, python)
 
 
-def _torch_npu_root() -> Path:
+def torch_npu_root() -> Path:
     real = real_torch_npu()
-    assert real is not None
-    return Path(real.__path__[0])
+    return _paths.torch_npu_package() if real is None else Path(real.__path__[0])
 
 
 def when_imported(module: str, callback: Callable[[], object]) -> None:

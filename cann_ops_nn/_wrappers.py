@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import ctypes
+import re
 from collections.abc import Callable
+from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
@@ -12,12 +14,13 @@ from cann_toolkit import _jit
 from . import _bridge
 from ._registry import Operator
 
+_MISSING_KERNEL_HEADER = re.compile(r"fatal error: '?((?:\w+/)*aclnn_(?!common\.h)\w+\.h)")
 _registered: set[str] = set()
 
 
 def load(spec: _jit.BuildSpec, operators: list[Operator], verbose: bool) -> Any:
     """The pybind11 module, or else an object with the same functions."""
-    path = _jit.ensure_built(spec, verbose)
+    path = _build(spec, verbose)
     _jit.load_dependencies(spec)
     library = _jit.load_library(path)
     if hasattr(library, f"PyInit_{spec.name}"):
@@ -25,6 +28,25 @@ def load(spec: _jit.BuildSpec, operators: list[Operator], verbose: bool) -> Any:
     for operator in operators:
         _register_kernels(library, operator)
     return SimpleNamespace(**{operator.name: _positional(operator) for operator in operators})
+
+
+def _build(spec: _jit.BuildSpec, verbose: bool) -> Path:
+    try:
+        return _jit.ensure_built(spec, verbose)
+    except _jit.CompileError as error:
+        missing = _MISSING_KERNEL_HEADER.search(str(error))
+        if missing is None:
+            raise
+        raise _jit.CompileError(
+            f"cannot build {spec}: its kernel library is not installed, so there is no "
+            f"{missing[1]}. If the operator's folder has a kernel, run `bash build.sh`. Otherwise "
+            "install the package that has one, and source its set_env.bash"
+        ) from None
+
+
+def is_registered(operator: Operator, overload: str) -> bool:
+    """Whether a loaded wrapper lists this overload in CANN_KERNELS."""
+    return f"{operator.namespace}::{overload}" in _registered
 
 
 def _register_kernels(library: ctypes.CDLL, operator: Operator) -> None:

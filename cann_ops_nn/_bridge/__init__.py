@@ -6,7 +6,7 @@ import ctypes
 import functools
 from collections.abc import Iterator
 from contextlib import suppress
-from ctypes import POINTER, c_char_p, c_size_t, c_void_p
+from ctypes import POINTER, c_char_p, c_size_t, c_uint64, c_void_p
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +20,12 @@ from .. import _platform, _symbols
 class Kernel(ctypes.Structure):
     """As in cann_ops_nn/kernel.h."""
 
-    _fields_ = (("name", c_char_p), ("argument_count", c_size_t), ("run", c_void_p))
+    _fields_ = (
+        ("name", c_char_p),
+        ("argument_count", c_size_t),
+        ("run", c_void_p),
+        ("anywhere", c_uint64),
+    )
 
 
 class Registration:

@@ -57,6 +57,11 @@ const Dtype* find_by_code(int64_t code) {
 
 }  // namespace
 
+void refuse(bool in_rehearsal, const std::string& message) {
+  TORCH_CHECK_VALUE(!in_rehearsal, message);
+  TORCH_CHECK(false, message);
+}
+
 int bits_of(aclDataType dtype) {
   const Dtype* found = find_by_code(g_toAclOffset + dtype);
   return found ? found->bits : 0;
@@ -77,6 +82,14 @@ at::ScalarType torch_dtype(aclDataType dtype) {
 
 Tensor empty(const Tensor& like, at::IntArrayRef shape, at::ScalarType dtype) {
   return empty_on(like.device(), shape, dtype);
+}
+
+Ints read_ints(const Tensor& tensor, const char* name) {
+  CANN_CHECK(tensor.scalar_type() == at::kInt || tensor.scalar_type() == at::kLong, name,
+             " has dtype ", tensor.scalar_type(), ", but must be int32 or int64");
+  const Tensor values = tensor.cpu().to(at::kLong).contiguous();
+  const int64_t* first = values.const_data_ptr<int64_t>();
+  return {first, first + values.numel()};
 }
 
 void check_rank(const Tensor& tensor, const char* name, int64_t at_least) {

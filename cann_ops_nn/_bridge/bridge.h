@@ -9,6 +9,10 @@ namespace cann_ops_nn {
 bool deterministic_algorithms();
 Tensor empty_on(c10::Device device, at::IntArrayRef shape, at::ScalarType dtype);
 
+// Throws for a bad argument. A rehearsal (see _rehearsal.py) gets a ValueError, so that it can tell
+// a refusal from a wrapper that needs data. A real call gets a RuntimeError.
+[[noreturn]] void refuse(bool in_rehearsal, const std::string& message);
+
 // The width of one value, or 0 if ACL has no such type of a fixed width.
 int bits_of(aclDataType dtype);
 

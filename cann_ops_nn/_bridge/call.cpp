@@ -37,18 +37,19 @@ struct View {
   int64_t offset;
   int64_t storage_length;
 
-  // Counts in the `values` that each element packs. False if no dimension can hold them.
-  bool unpack(int64_t values) {
+  // The one of the last two dimensions whose elements are adjacent, or -1.
+  int64_t usual_packed_dim() const {
     const int64_t last = static_cast<int64_t>(sizes.size()) - 1;
-    if (last < 0) return false;
-    int64_t packed = last;
-    if (strides[last] != 1) {
-      if (last > 0 && strides[last - 1] == 1) {
-        packed = last - 1;
-      } else if (sizes[last] > 1) {
-        return false;
-      }
-    }
+    if (last < 0 || strides[last] == 1) return last;
+    if (last > 0 && strides[last - 1] == 1) return last - 1;
+    return sizes[last] > 1 ? -1 : last;
+  }
+
+  // Counts in the `values` that each element packs along a dimension. False if it cannot hold them.
+  bool unpack(int64_t values, int64_t packed) {
+    if (packed < 0) packed = usual_packed_dim();
+    if (packed < 0 || packed >= static_cast<int64_t>(sizes.size())) return false;
+    if (strides[packed] != 1 && sizes[packed] > 1) return false;
     for (int64_t& stride : strides) stride *= values;
     strides[packed] = 1;
     sizes[packed] *= values;
@@ -57,6 +58,8 @@ struct View {
     return true;
   }
 };
+
+Symbols conversion("ConvertType", "the argument");
 
 void delete_string(std::string* text) { delete text; }
 
@@ -67,6 +70,12 @@ extern "C" CANN_OPS_NN_API void cann_ops_nn_set_resolver(Resolver function) { re
 void* find_symbol(const char* name) {
   void* address = nullptr;
   return resolver(name, nullptr, &address) ? nullptr : address;
+}
+
+void apply_deterministic_setting() {
+  if (aclrtCtxSetSysParamOpt(ACL_OPT_DETERMINISTIC, deterministic_algorithms()) == 0) return;
+  const char* message = aclGetRecentErrMsg();
+  TORCH_CHECK(false, "cannot set ACL_OPT_DETERMINISTIC: ", message ? message : "no reason given");
 }
 
 static void resolve(Symbols& symbols) {
@@ -82,11 +91,20 @@ Call::Call(Symbols& symbols) : symbols_(symbols) {
   if (!symbols.plan) resolve(symbols);
 }
 
+Call::Call() : symbols_(conversion), argument_(0) {}
+
 Call::~Call() {
   for (const Owned& owned : owned_) owned.destroy(owned.object);
   if (previous_device_ >= 0 && previous_device_ != device_) {
     c10::impl::getDeviceGuardImpl(kNpu)->uncheckedSetDevice({kNpu, previous_device_});
   }
+}
+
+// `parts` go on from the name of the argument that is being converted.
+template <class... Parts>
+void Call::require(bool condition, const Parts&... parts) const {
+  if (condition) return;
+  refuse(is_rehearsal_, c10::str(symbols_.name, ": ", argument_name(argument_), parts...));
 }
 
 template <auto Destroy, class T>
@@ -100,12 +118,12 @@ aclTensor* Call::tensor(const Tensor& value) { return tensor({value, ACL_DT_UNDE
 
 aclTensor* Call::tensor(const TensorWrapper& value) {
   if (!value.tensor.defined()) return nullptr;
-  return own<aclDestroyTensor>(describe(value.tensor, value.dtype, true));
+  return own<aclDestroyTensor>(describe(value, true));
 }
 
 aclTensor* Call::tensor(const StorageShapeTensor& value) {
   if (!value.tensor.defined()) return nullptr;
-  return own<aclDestroyTensor>(describe(value.tensor, ACL_DT_UNDEFINED, false));
+  return own<aclDestroyTensor>(describe({value.tensor, ACL_DT_UNDEFINED}, false));
 }
 
 aclTensorList* Call::tensors(at::TensorList values, aclDataType dtype) {
@@ -148,19 +166,22 @@ const char* Call::string(const char* data, size_t size) {
   return own<delete_string>(new std::string(data, size))->c_str();
 }
 
-aclTensor* Call::describe(const Tensor& value, aclDataType dtype, bool flat_storage) {
+aclTensor* Call::describe(const TensorWrapper& wrapper, bool flat_storage) {
+  const Tensor& value = wrapper.tensor;
   check_device(value.device());
-  if (dtype == ACL_DT_UNDEFINED) dtype = checked_dtype(value);
+  const aclDataType dtype =
+      wrapper.dtype == ACL_DT_UNDEFINED ? checked_dtype(value) : wrapper.dtype;
   const int64_t element_size = value.element_size();
   View view{shape_of(value), op_infer::array_to_small_vector(value.strides()),
             value.storage_offset(), static_cast<int64_t>(value.storage().nbytes()) / element_size};
   if (Is4BitDtype(dtype)) {
-    TORCH_CHECK(view.unpack(element_size * FP4_IN_INT8), symbols_.name, ": ",
-                argument_name(argument_), " holds 4-bit values and has strides ", value.strides(),
-                ", but one of the last two must be 1");
+    require(view.unpack(element_size * FP4_IN_INT8, wrapper.packed_dim),
+            " holds 4-bit values and has strides ", value.strides(), ", but ",
+            wrapper.packed_dim < 0 ? "one of the last two" : "that of its packed dimension",
+            " must be 1");
   } else {
-    TORCH_CHECK(bits_of(dtype) <= 8 * element_size, symbols_.name, ": ", argument_name(argument_),
-                " has dtype ", value.scalar_type(), ", which cannot hold aclDataType ", dtype);
+    require(bits_of(dtype) <= 8 * element_size, " has dtype ", value.scalar_type(),
+            ", which cannot hold aclDataType ", dtype);
   }
   aclFormat format = plain_format(value.dim());
   Shape storage = flat_storage ? Shape{view.storage_length} : view.sizes;
@@ -173,16 +194,26 @@ aclTensor* Call::describe(const Tensor& value, aclDataType dtype, bool flat_stor
   }
 #endif
   return aclCreateTensor(view.sizes.data(), view.sizes.size(), dtype, view.strides.data(),
-                         view.offset, format, storage.data(), storage.size(),
-                         const_cast<void*>(value.storage().data()));
+                         view.offset, format, storage.data(), storage.size(), address_of(value));
+}
+
+// A first phase reads no data, but wants addresses. A rehearsal gives each storage one that is
+// outside every allocation, and far from the others.
+void* Call::address_of(const Tensor& value) {
+  if (!is_rehearsal_) return const_cast<void*>(value.storage().data());
+  auto& storages = rehearsed_storages_;
+  const void* storage = value.storage().unsafeGetStorageImpl();
+  const uintptr_t index = std::find(storages.begin(), storages.end(), storage) - storages.begin();
+  if (index == storages.size()) storages.push_back(storage);
+  return reinterpret_cast<void*>((uintptr_t{1} << 62) + (index << 48));
 }
 
 aclDataType Call::checked_dtype(const Tensor& value) const {
   try {
     return ConvertToAclDataType(value.scalar_type());
   } catch (const c10::Error&) {
-    TORCH_CHECK(false, symbols_.name, ": ", argument_name(argument_), " has dtype ",
-                value.scalar_type(), ", which the NPU lacks");
+    require(false, " has dtype ", value.scalar_type(), ", which the NPU lacks");
+    throw;
   }
 }
 
@@ -190,25 +221,30 @@ void Call::check_device(c10::Device device) {
   if (first_tensor_ < 0) {
     first_tensor_ = argument_;
     device_ = device.index();
+    is_rehearsal_ = device.is_meta();
   }
   TORCH_CHECK(
-      device == c10::Device(kNpu, device_), symbols_.name, ": ",
+      is_rehearsal_ ? device.is_meta() : device == c10::Device(kNpu, device_), symbols_.name, ": ",
       wrong_device(argument_name(argument_), device, argument_name(first_tensor_), device_));
 }
 
 void* Call::begin() {
+  if (is_rehearsal_) return symbols_.plan;
   if (device_ >= 0) {
     previous_device_ = c10::impl::getDeviceGuardImpl(kNpu)->exchangeDevice({kNpu, device_}).index();
   }
   // We launch directly, so on a card torch_npu must first hand over the work that it has queued.
   stream_ = c10_npu::getCurrentNPUStream().stream(true);
-  check_status(aclrtCtxSetSysParamOpt(ACL_OPT_DETERMINISTIC, deterministic_algorithms()),
-               "'s setting of ACL_OPT_DETERMINISTIC");
+  apply_deterministic_setting();
   return symbols_.plan;
 }
 
 void Call::finish(aclnnStatus planned, uint64_t workspace_size, aclOpExecutor* executor) {
   check_status(planned, "GetWorkspaceSize");
+  if (is_rehearsal_) {
+    aclDestroyAclOpExecutor(executor);
+    return;
+  }
   Tensor workspace;
   if (workspace_size > 0) {
     try {
@@ -227,8 +263,8 @@ void Call::finish(aclnnStatus planned, uint64_t workspace_size, aclOpExecutor* e
 void Call::check_status(aclnnStatus status, const char* phase) const {
   if (status == 0) return;
   const char* message = aclGetRecentErrMsg();
-  TORCH_CHECK(false, message ? message : "the operator failed", " (", symbols_.name, phase,
-              " returned ", status, ")");
+  refuse(is_rehearsal_, c10::str(message ? message : "the operator failed", " (", symbols_.name,
+                                 phase, " returned ", status, ")"));
 }
 
 std::string Call::argument_name(int index) const {

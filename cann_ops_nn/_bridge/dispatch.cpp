@@ -34,37 +34,52 @@ std::string short_name(const OperatorHandle& op) {
   return name.substr(name.rfind(':') + 1);
 }
 
-// The one NPU that all the tensors are on.
-std::optional<c10::Device> common_device(const OperatorHandle& op, const Stack& stack) {
+// The one NPU that the tensors are on. In a rehearsal, that is the meta device.
+std::optional<c10::Device> common_device(const OperatorHandle& op, const Stack& stack,
+                                         uint64_t anywhere) {
   const auto& arguments = op.schema().arguments();
   std::optional<c10::Device> device;
   size_t first = 0;
   for_each_tensor(stack, arguments.size(), [&](const Tensor& tensor, size_t index) {
+    if (tensor.is_cpu() && index < 64 && (anywhere >> index & 1)) return;
     if (!device) {
       device = tensor.device();
       first = index;
     }
-    CANN_CHECK(device->is_privateuseone() && tensor.device() == *device,
+    CANN_CHECK((device->is_privateuseone() || device->is_meta()) && tensor.device() == *device,
                wrong_device(arguments[index].name(), tensor.device(), arguments[first].name(),
                             device->index()));
   });
   return device;
 }
 
+// So that autograd notices when a tensor that it has saved is overwritten.
+void count_writes(const OperatorHandle& op, const Stack& stack) {
+  const auto& arguments = op.schema().arguments();
+  for_each_tensor(stack, arguments.size(), [&](const Tensor& tensor, size_t index) {
+    const c10::AliasInfo* alias = arguments[index].alias_info();
+    if (alias && alias->isWrite()) tensor.unsafeGetTensorImpl()->bump_version();
+  });
+}
+
 struct DeviceKernel final : c10::OperatorKernel {
-  explicit DeviceKernel(const Kernel& kernel) : kernel(kernel) {}
+  DeviceKernel(const Kernel& kernel, bool writes) : kernel(kernel), writes(writes) {}
 
   void operator()(const OperatorHandle& op, c10::DispatchKeySet, Stack* stack) {
+    std::optional<c10::Device> device;
     try {
-      const c10::OptionalDeviceGuard guard(common_device(op, *stack));
+      device = common_device(op, *stack, kernel.anywhere);
+      const c10::OptionalDeviceGuard guard(device);
+      if (writes) count_writes(op, *stack);
       Frame frame(stack, kernel.argument_count);
       kernel.run(frame);
     } catch (const BadArgument& error) {
-      TORCH_CHECK(false, short_name(op), ": ", error.what());
+      refuse(device && device->is_meta(), c10::str(short_name(op), ": ", error.what()));
     }
   }
 
   const Kernel& kernel;
+  const bool writes;
 };
 
 bool needs_autograd(const OperatorHandle& op, const Stack& stack) {
@@ -103,9 +118,10 @@ c10::IValue& argument(void* stack, size_t count, size_t index) {
 extern "C" {
 
 CANN_OPS_NN_API void* cann_ops_nn_register_kernel(const char* name, const Kernel* kernel) {
-  return register_kernel(
-      name, DispatchKey::PrivateUse1,
-      c10::KernelFunction::makeFromBoxedFunctor(std::make_unique<DeviceKernel>(*kernel)));
+  const auto op = c10::Dispatcher::singleton().findSchema(operator_name(name));
+  auto functor = std::make_unique<DeviceKernel>(*kernel, op && op->schema().is_mutable());
+  return register_kernel(name, DispatchKey::PrivateUse1,
+                         c10::KernelFunction::makeFromBoxedFunctor(std::move(functor)));
 }
 
 CANN_OPS_NN_API void* cann_ops_nn_register_gate(const char* name) {
@@ -121,9 +137,10 @@ CANN_OPS_NN_API void cann_ops_nn_unregister(void* registration) {
 bool deterministic_algorithms() { return at::globalContext().deterministicAlgorithms(); }
 
 Tensor empty_on(c10::Device device, at::IntArrayRef shape, at::ScalarType dtype) {
+  const DispatchKey key = device.is_meta() ? DispatchKey::Meta : DispatchKey::PrivateUse1;
   return at::_ops::empty_memory_format::redispatch(
-      c10::DispatchKeySet(DispatchKey::PrivateUse1), c10::fromIntArrayRefSlow(shape), dtype,
-      at::kStrided, device, std::nullopt, std::nullopt);
+      c10::DispatchKeySet(key), c10::fromIntArrayRefSlow(shape), dtype, at::kStrided, device,
+      std::nullopt, std::nullopt);
 }
 
 bool Frame::is_none(size_t index) const {
@@ -140,6 +157,7 @@ CANN_READ(Tensors, toTensorVector)
 CANN_READ(int64_t, toInt)
 CANN_READ(Ints, toIntVector)
 CANN_READ(double, toDouble)
+CANN_READ(std::vector<double>, toDoubleVector)
 CANN_READ(bool, toBool)
 CANN_READ(std::string, toStringRef)
 CANN_READ(at::Scalar, toScalar)

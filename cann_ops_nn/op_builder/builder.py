@@ -26,6 +26,10 @@ def get_as_library() -> torch.library.Library:
     return _registry.library(_registry.NAMESPACE)
 
 
+def _as_list(schemas: str | Sequence[str]) -> Sequence[str]:
+    return [schemas] if isinstance(schemas, str) else schemas
+
+
 class OpBuilder(ABC):
     """An operator's schema, Meta kernel and C++ sources."""
 
@@ -56,6 +60,28 @@ class OpBuilder(ABC):
         candidates = [folder / file for folder in self._source_dirs()]
         return str(next(filter(Path.exists, candidates), candidates[0]))
 
+    def get_absolute_paths(self, paths: Sequence[str]) -> list[str]:
+        """Each path, found as those of `sources` are."""
+        return [str(self._locate(path)) for path in paths]
+
+    def get_cann_path(self) -> str:
+        """The toolkit's folder, which has `include/` and `lib64/`."""
+        return str(_platform.toolkit_home())
+
+    @property
+    def cann_path(self) -> str:
+        return self.get_cann_path()
+
+    @property
+    def torch_npu_path(self) -> str:
+        """The folder of the `torch_npu` package."""
+        return str(_platform.torch_npu_root())
+
+    def register_schema(self, op_schema: str | Sequence[str]) -> None:
+        """Define more operators that this wrapper serves, unless a vendor overrides them."""
+        for schema in _as_list(op_schema):
+            self._define(schema)
+
     def include_paths(self) -> list[str]:
         """Header folders, in the order in which the operator libraries are searched."""
         folders = [*_symbols.vendor_include_dirs(self._vendor()), *_platform.include_dirs()]
@@ -82,10 +108,8 @@ class OpBuilder(ABC):
         """Define the schema and Meta kernel, once, unless a vendor overrides the operator."""
         if self._initialized:
             return
-        schemas = self.schema()
-        schemas = [schemas] if isinstance(schemas, str) else schemas
         # Not short-circuited: every schema must be defined.
-        if not self._operators() and sum(map(self._define, schemas)):
+        if not self._operators() and sum(map(self._define, _as_list(self.schema()))):
             self.register_meta()
         self._initialized = True
 

@@ -7,7 +7,7 @@ from typing import Any, TypeVar, cast
 
 from cann_toolkit._folders import place_of
 
-from .. import _autograd, _bridge, _exports, _platform, _registry
+from .. import _autograd, _bridge, _exports, _platform, _registry, _rehearsal
 from .builder import OpBuilder
 from .meta import _naming_errors
 
@@ -51,8 +51,9 @@ class Folder(OpBuilder):
                 self._declared.add(overload)
                 if not self._stands_down and self._define(schema, self._namespace):
                     self._schemas[overload] = schema
-                    library = _registry.operators[name].library
-                    library.impl(overload, _naming_errors(name, meta), "Meta")
+                    operator = _registry.operators[name]
+                    kernel = _rehearsal.before(operator, overload, _naming_errors(name, meta))
+                    operator.library.impl(overload, kernel, "Meta")
             return cast(Function, _exports.dispatching(self._namespace, name, meta))
 
         return decorate

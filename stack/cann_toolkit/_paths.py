@@ -46,6 +46,15 @@ def device_headers() -> Path:
     return beside_toolkit("soft_npu") / "include"
 
 
+def torch_npu_package() -> Path:
+    """Our `torch_npu`. As in the real one, `include/` and `lib/` are for C++ extensions."""
+    return standins() / "torch_npu"
+
+
+def torch_npu_library() -> Path:
+    return _built(torch_npu_package() / "lib/libtorch_npu.so")
+
+
 def standins() -> Path:
     """The folder of our `torch_npu`, which a `.pth` file puts on the path."""
     return beside_toolkit("standins" if source_tree() else "cann_standins")

@@ -177,3 +177,27 @@ def test_beside_a_real_torch_npu_nothing_of_the_software_npu_loads(site):
         assert "libsoft_npu_core" not in open("/proc/self/maps").read()
     """
     assert "failed to load" not in run(site, code)
+
+
+def test_what_a_folder_exports(site):
+    add_vendor(site, "a", "swiglu_group", 5)
+    wrapped = FOLDER.replace("{name}", "{name}_launch")
+    function = "def twice(x): return torch.ops.cann_ops_nn.twice_launch(x)"
+    add_vendor(site, "b", "twice", 2, after=function, text=wrapped)
+    write(
+        site / "cann_ops_nn_b-1.dist-info/entry_points.txt",
+        "[cann_ops_nn.ops]\ntwice_launch = cann_ops_nn_b.ops.activation.twice\n",
+    )
+    code = """
+        import torch, cann_ops_nn, cann_ops_nn_a, cann_ops_nn_b
+        from cann_ops_nn.ops.activation import situ_glu, swiglu_group, twice
+        from cann_ops_nn.ops.quant import swiglu_group_backward
+        x = torch.ones(2).npu()
+        assert situ_glu is cann_ops_nn.ops.situ_glu
+        for f in swiglu_group, cann_ops_nn_a.swiglu_group, cann_ops_nn_a.ops.swiglu_group:
+            assert f(x).tolist() == [5, 5]
+        for f in twice, cann_ops_nn.twice, cann_ops_nn.ops.twice, cann_ops_nn_b.twice:
+            assert f(x).tolist() == [2, 2]
+        assert not hasattr(cann_ops_nn_a, "situ_glu")
+    """
+    assert "failed" not in run(site, code)

@@ -36,12 +36,21 @@ class Call:
     def npu(self):
         return self.map(lambda tensor: with_same_layout(tensor, "npu"))
 
+    def meta(self):
+        return self.map(
+            lambda t: torch.empty_strided(t.shape, t.stride(), dtype=t.dtype, device="meta")
+        )
+
     def tensors(self):
         return tensors_of((self.args, self.kwargs))
 
     def __repr__(self):
         shown = self.map(lambda t: f"{str(t.dtype)[6:]}{list(t.shape)}")
         return f"Call{shown.args, shown.kwargs}"
+
+
+class BadValues(Call):
+    """A bad input that Meta cannot tell: the fault is in a tensor's values, or in its format."""
 
 
 def tensors_of(value):
@@ -119,6 +128,7 @@ class Operator:
     # makes strided ones.
     samples: Callable[[], Iterable[Call]]
     # Calls that must raise RuntimeError, each with a pattern that the message must contain.
+    # Meta must refuse them in the same words, unless they are `BadValues`.
     bad_inputs: Callable[[], Iterable[tuple[Call, str]]]
     # (call, our tensors, the reference's tensors); it raises if they differ.
     compare: Callable = compare_each

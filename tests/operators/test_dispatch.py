@@ -28,11 +28,8 @@ def with_gradients(operator, call):
 
 def test_meta_agrees_with_the_real_call(operator):
     for call in operator.seeded_samples():
-        meta = call.map(
-            lambda t: torch.empty_strided(t.shape, t.stride(), dtype=t.dtype, device="meta")
-        )
         with naming(call):
-            assert layouts(meta(operator.function)) == layouts(call.npu()(operator.function))
+            assert layouts(call.meta()(operator.function)) == layouts(call.npu()(operator.function))
 
 
 @pytest.mark.thorough

@@ -5,6 +5,7 @@ import random
 import pytest
 import torch
 
+from tests.operators._contract import BadValues
 from tests.operators._running import (
     check_against_reference,
     deterministic,
@@ -72,6 +73,14 @@ def test_bad_input_is_named(operator):
         with pytest.raises(RuntimeError, match=pattern):
             call.npu()(operator.function)
     check_against_reference(operator, operator.seeded_samples()[0])
+
+
+def test_meta_refuses_what_the_real_call_does(operator):
+    for call, pattern in operator.bad_inputs():
+        if isinstance(call, BadValues):
+            continue
+        with naming(call), pytest.raises(RuntimeError, match=pattern):
+            call.meta()(operator.function)
 
 
 def test_wrong_ranks_and_types_never_crash(operator):

@@ -170,7 +170,9 @@ def test_restoring_an_older_file_recompiles_it_and_replaces_the_wheel(built):
 
 def test_a_vendor_wheel_alone_says_what_is_missing(built, tmp_path):
     environment = Environment(tmp_path / "venv")
-    environment.run("pip install dist/cann_ops_nn_custom-*.whl", built[0])
+    environment.run("pip install --no-deps dist/cann_ops_nn_custom-*.whl", built[0])
+    needs = "from importlib.metadata import requires; print(requires('cann_ops_nn_custom'))"
+    assert "cann_ops_nn" in environment.python(needs).replace("-", "_")
     output = environment.python("import cann_ops_nn_custom", check=False)
     assert "needs the full cann_ops_nn package" in output
 

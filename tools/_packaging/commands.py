@@ -91,8 +91,9 @@ def setup_arguments(selection: Selection) -> dict[str, Any]:
         "options": {"build": {"build_base": scratch}, "egg_info": {"egg_base": scratch}},
     }
     if selection.vendor:
-        # It does not require cann_ops_nn, which pip would then look for in an index.
-        return {**arguments, "package_dir": {selection.package: "cann_ops_nn"}}
+        # No version: pip would go to an index for it, where an import says to rebuild this wheel.
+        needs = {"install_requires": ["cann_ops_nn"]}
+        return {**arguments, **needs, "package_dir": {selection.package: "cann_ops_nn"}}
     readme = TREE / "README.md"
     return {
         **arguments,

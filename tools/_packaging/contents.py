@@ -13,7 +13,7 @@ from pathlib import Path
 from cann_toolkit._folders import OperatorFolder, symbols_of
 from cann_toolkit._version import __version__
 
-from . import FILES, TOOLKIT, TREE, UsageError, files_under, kernels
+from . import FILES, TOOLKIT, TREE, UsageError, files_under, kernels, torch_npu_files
 from .selection import Selection, all_operators
 from .sources import api_headers, cpu_sources
 
@@ -74,11 +74,13 @@ def entry_points(selection: Selection) -> dict[str, list[str]]:
 
 
 def lay_out_full_wheel(selection: Selection, root: Path) -> None:
-    kernels.install(selection.folders, root / "cann_toolkit" / "_home")
+    home = root / "cann_toolkit" / "_home"
+    kernels.install(selection.folders, home)
     for package, source in PACKAGES.items():
         for path in _shipped(TREE / source):
             if package != "cann_toolkit" or path.suffix == ".py":
                 _copy(path, root / package / path.relative_to(TREE / source))
+    torch_npu_files.move_to(root / STANDINS / "torch_npu", home)
     (root / f"{STANDINS}.pth").write_text(f"{STANDINS}\n")
     _collect_operators(selection, root / selection.package)
     left_out = {

@@ -17,7 +17,7 @@ from cann_toolkit._jit._key import digest
 from cann_toolkit._jit._lock import locked
 from cann_toolkit._jit._tools import find_compiler, find_ninja, max_jobs, missing_compiler
 
-from . import TOOLKIT, TREE, UsageError, files_under, notice, signatures
+from . import TOOLKIT, TREE, UsageError, files_under, notice, signatures, torch_npu_files
 from .sources import api_headers, cpu_sources, has_ascend_c, left_out
 
 _BUILD = TREE / "build" / "kernels"
@@ -85,6 +85,9 @@ def _cmake_install(folders: list[OperatorFolder], prefix: Path, vendor: bool) ->
             raise UsageError(f"the kernels failed to {step}; the messages are above")
     if not vendor:
         signatures.write(TOOLKIT / "include", compiler.command, prefix / _paths.SIGNATURES)
+        torch_npu_files.gather(prefix)
+    if prefix == _paths.home():
+        torch_npu_files.link_in_clone()
 
 
 def _is_native() -> bool:

@@ -20,10 +20,13 @@ struct Symbols {
 
 CANN_OPS_NN_API void* find_symbol(const char* name);
 
+CANN_OPS_NN_API void apply_deterministic_setting();
+
 // One run of an operator. Owns the descriptors that it makes, so an error leaks none.
 class CANN_OPS_NN_API Call {
  public:
   explicit Call(Symbols& symbols);
+  Call();  // Only converts arguments.
   Call(const Call&) = delete;
   Call& operator=(const Call&) = delete;
   ~Call();
@@ -42,6 +45,9 @@ class CANN_OPS_NN_API Call {
   aclFloatArray* array(at::ArrayRef<double> values);
   const char* string(const char* data, size_t size);
 
+  // Leaves the descriptors made so far to the caller.
+  void disown() { owned_.clear(); }
+
   // Selects the device and returns the address of the first phase.
   void* begin();
   // Takes the first phase's results and runs the second.
@@ -55,10 +61,13 @@ class CANN_OPS_NN_API Call {
 
   template <auto Destroy, class T>
   T* own(T* object);
-  aclTensor* describe(const at::Tensor& value, aclDataType dtype, bool flat_storage);
+  aclTensor* describe(const TensorWrapper& value, bool flat_storage);
+  void* address_of(const at::Tensor& value);
   aclDataType checked_dtype(const at::Tensor& value) const;
   void check_device(c10::Device device);
   void check_status(aclnnStatus status, const char* phase) const;
+  template <class... Parts>
+  void require(bool condition, const Parts&... parts) const;
   std::string argument_name(int index) const;
 
   Symbols& symbols_;
@@ -66,6 +75,8 @@ class CANN_OPS_NN_API Call {
   int first_tensor_ = -1;
   c10::DeviceIndex device_ = -1;
   c10::DeviceIndex previous_device_ = -1;
+  bool is_rehearsal_ = false;  // The tensors are on the meta device, so only the first phase runs.
+  c10::SmallVector<const void*, 0> rehearsed_storages_;
   void* stream_ = nullptr;
   c10::SmallVector<Owned, 16> owned_;
 };

@@ -37,7 +37,7 @@ auto to_acl(Call& call, const T& value) {
     return value.has_value() ? to_acl(call, *value) : Converted{};
   } else if constexpr (is_same_v<T, std::nullopt_t>) {
     return nullptr;
-  } else if constexpr (is_same_v<T, at::Tensor> || is_same_v<T, TensorWrapper> ||
+  } else if constexpr (std::is_base_of_v<at::Tensor, T> || is_same_v<T, TensorWrapper> ||
                        is_same_v<T, StorageShapeTensor>) {
     return call.tensor(value);
   } else if constexpr (is_same_v<T, TensorListWrapper>) {
@@ -102,7 +102,7 @@ void run_command(Symbols& symbols, Launch, Plan, const Arguments&... arguments) 
                                                uint64_t*, aclOpExecutor**>;
   static_assert(!declared || matches,
                 "ACLNN_CMD: the argument types do not match the operator's GetWorkspaceSize "
-                "declaration. Numbers are not converted: cast each to the declared type.");
+                "declaration. Numbers are not converted: give each the declared type.");
   BothPhases{call, (call.next_argument(), to_acl(call, arguments))...};
 }
 

@@ -42,11 +42,12 @@ enum class DType {
   FLOAT4_E1M2 = g_toAclOffset + ACL_FLOAT4_E1M2,
 };
 
-// A tensor's bytes, read as `dtype`. With a 4-bit dtype, the one of the last two dimensions whose
-// stride is 1 holds the packed values.
+// A tensor's bytes, read as `dtype`.
 struct TensorWrapper {
   const at::Tensor& tensor;
   aclDataType dtype;
+  // The dimension that holds 4-bit values. If negative, the one of the last two whose stride is 1.
+  int64_t packed_dim = -1;
 };
 
 struct TensorListWrapper {

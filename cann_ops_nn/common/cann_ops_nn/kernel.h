@@ -12,6 +12,9 @@
 
 namespace cann_ops_nn {
 
+// A tensor argument that may also be on the CPU, such as a list of lengths.
+struct AnyTensor : at::Tensor {};
+
 // The dispatcher's stack, without its type.
 class CANN_OPS_NN_API Frame {
  public:
@@ -23,6 +26,7 @@ class CANN_OPS_NN_API Frame {
   void read(size_t index, int64_t& value) const;
   void read(size_t index, std::vector<int64_t>& value) const;
   void read(size_t index, double& value) const;
+  void read(size_t index, std::vector<double>& value) const;
   void read(size_t index, bool& value) const;
   void read(size_t index, std::string& value) const;
   void read(size_t index, at::Scalar& value) const;
@@ -42,6 +46,7 @@ struct Kernel {
   const char* name;  // As in the schema, with its overload.
   size_t argument_count;
   void (*run)(Frame&);
+  uint64_t anywhere;  // A bit for each argument that is an AnyTensor.
 };
 
 template <class T>
@@ -65,18 +70,40 @@ void push_result(Frame& frame, std::tuple<T...> values) {
   std::apply([&](T&... value) { (frame.push(std::move(value)), ...); }, values);
 }
 
-template <auto Function, class... Arguments, size_t... Index>
+template <auto Function, class Result, class... Arguments, size_t... Index>
 void run_kernel(Frame& frame, std::index_sequence<Index...>) {
-  auto result = Function(read_argument<std::decay_t<Arguments>>(frame, Index)...);
-  frame.drop_arguments();
-  push_result(frame, std::move(result));
+  const auto run = [&] {
+    return Function(read_argument<std::decay_t<Arguments>>(frame, Index)...);
+  };
+  if constexpr (std::is_void_v<Result>) {
+    run();
+    frame.drop_arguments();
+  } else {
+    Result result = run();
+    frame.drop_arguments();
+    push_result(frame, std::move(result));
+  }
+}
+
+template <class... Arguments>
+constexpr uint64_t any_tensor_bits() {
+  uint64_t bits = 0;
+  uint64_t bit = 1;
+  for (const bool any :
+       std::initializer_list<bool>{std::is_convertible_v<Arguments, std::optional<AnyTensor>>...}) {
+    if (any) bits |= bit;
+    bit <<= 1;
+  }
+  return bits;
 }
 
 template <auto Function, class Result, class... Arguments>
 constexpr Kernel make_kernel(const char* name, Result (*)(Arguments...)) {
-  return {name, sizeof...(Arguments), [](Frame& frame) {
-            run_kernel<Function, Arguments...>(frame, std::index_sequence_for<Arguments...>{});
-          }};
+  static_assert(!std::is_reference_v<Result>, "a wrapper returns its tensors by value");
+  const auto run = [](Frame& frame) {
+    run_kernel<Function, Result, Arguments...>(frame, std::index_sequence_for<Arguments...>{});
+  };
+  return {name, sizeof...(Arguments), run, any_tensor_bits<Arguments...>()};
 }
 
 }  // namespace cann_ops_nn
@@ -84,6 +111,6 @@ constexpr Kernel make_kernel(const char* name, Result (*)(Arguments...)) {
 // Ends a wrapper: CANN_KERNELS(CANN_KERNEL(f), CANN_OVERLOAD("f.List", f_list));
 #define CANN_KERNELS(...)                                                          \
   extern "C" CANN_OPS_NN_API const ::cann_ops_nn::Kernel cann_ops_nn_kernels[] = { \
-      __VA_ARGS__, {nullptr, 0, nullptr}}
+      __VA_ARGS__, {nullptr, 0, nullptr, 0}}
 #define CANN_KERNEL(function) CANN_OVERLOAD(#function, function)
 #define CANN_OVERLOAD(name, function) ::cann_ops_nn::make_kernel<function>(name, function)

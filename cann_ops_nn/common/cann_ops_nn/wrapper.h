@@ -3,7 +3,7 @@
 
 #include <stdexcept>
 
-#include "aclnn_common.h"
+#include "cann_ops_nn/aclnn.h"
 #include "cann_ops_nn/kernel.h"
 
 namespace cann_ops_nn {
@@ -34,6 +34,9 @@ inline Tensor empty(const Tensor& like, at::IntArrayRef shape) {
 inline Shape shape_of(const Tensor& tensor) {
   return op_infer::array_to_small_vector(tensor.sizes());
 }
+
+// The values of an int32 or int64 tensor. If it is on the NPU, the host waits for it.
+CANN_OPS_NN_API Ints read_ints(const Tensor& tensor, const char* name);
 
 CANN_OPS_NN_API void check_rank(const Tensor& tensor, const char* name, int64_t at_least);
 

@@ -3,7 +3,7 @@ import random
 import torch
 
 from tests.operators import _quant_formulas as plain
-from tests.operators._contract import HALVES, Call, Operator, Workload, random_counts
+from tests.operators._contract import HALVES, BadValues, Call, Operator, Workload, random_counts
 from tests.operators._formats import FP8, format_of, grouped_mx_quantize, mx_quantize, wide_ranging
 
 
@@ -31,9 +31,8 @@ def bad_inputs():
     yield Call(x.float(), ends), "x has dtype float32"
     yield Call(x, ends.int()), "group_index has dtype"
     yield Call(x, ends[:0]), "group_index has shape"
-    yield from (
-        (Call(x, torch.tensor(e)), r"group_index\[1\] is") for e in ([0, -1], [3, 2], [1, 5])
-    )
+    for wrong in [0, -1], [3, 2], [1, 5]:
+        yield BadValues(x, torch.tensor(wrong)), r"group_index\[1\] is"
     for name, value in {
         "round_mode": "floor",
         "scale_alg": 0,

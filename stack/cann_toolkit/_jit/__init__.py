@@ -1,7 +1,7 @@
 """Compiles C++ at first use and caches the result. Only `against_torch` imports torch."""
 
 from ._build import ensure_all_built, ensure_built, find_built
-from ._errors import BuildError
+from ._errors import BuildError, CompileError
 from ._load import load_dependencies, load_library, load_module
 from ._spec import BuildSpec
 from ._torch import against_torch
@@ -9,6 +9,7 @@ from ._torch import against_torch
 __all__ = [
     "BuildError",
     "BuildSpec",
+    "CompileError",
     "against_torch",
     "ensure_all_built",
     "ensure_built",

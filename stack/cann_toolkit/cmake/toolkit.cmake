@@ -49,7 +49,16 @@ list(TRANSFORM CANN_ISAS PREPEND units_ OUTPUT_VARIABLE units)
 target_link_libraries(opapi_math PRIVATE opdev ${units} nnopbase)
 cann_export_c_only(opapi_math)
 
+# It ends up beside the torch_npu package: in a clone through a link, and in a wheel by a move.
+add_library(torch_npu SHARED ${TOOLKIT}/../soft_npu/libtorch_npu/options.cpp)
+target_include_directories(torch_npu PRIVATE ${TOOLKIT}/../soft_npu/include)
+target_link_options(torch_npu PRIVATE LINKER:--no-as-needed)
+target_link_libraries(torch_npu PRIVATE ascendcl nnopbase)
+set_target_properties(torch_npu PROPERTIES
+  INSTALL_RPATH "$ORIGIN/../../lib64;$ORIGIN/../../../cann_toolkit/_home/lib64")
+
 if(NOT CANN_VENDOR)
+  install(TARGETS torch_npu DESTINATION torch_npu/lib)
   install(TARGETS soft_npu_core ascendcl acl_rt nnopbase opapi_math DESTINATION lib64)
   install(DIRECTORY ${TOOLKIT}/include/ DESTINATION include)
   install(DIRECTORY ${TOOLKIT}/opp DESTINATION .)

@@ -1,4 +1,4 @@
-"""Operators that add to cann_ops_nn or override its own. Call them through `cann_ops_nn`."""
+"""Operators that add to cann_ops_nn or override its own. Importing that package puts them here."""
 
 try:
     import cann_ops_nn.op_builder  # noqa: F401

@@ -1,4 +1,5 @@
-// Stands in for torch_npu's header of this name, as far as aclnn_common.h covers it.
+// Stands in for torch_npu's header of this name: EXEC_NPU_CMD_EXT and its helpers.
 #pragma once
 
-#include "aclnn_common.h"
+#include "cann_ops_nn/aclnn.h"
+#include "cann_ops_nn/phases.h"

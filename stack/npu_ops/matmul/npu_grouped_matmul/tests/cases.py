@@ -4,6 +4,7 @@ import torch
 
 from tests.operators._contract import (
     FLOATS,
+    BadValues,
     Call,
     Operator,
     Workload,
@@ -129,9 +130,10 @@ def bad_inputs():
     good = {"group_list": torch.tensor([2, 6]), "group_type": 0, "split_item": 2}
     yield Call(x, [torch.ones(2, 5, 8)], **good), "weight has shape"
     yield Call(x, [weight[0].half()], **good), "weight has dtype"
+    for end in 7, 1:
+        wrong = {**good, "group_list": torch.tensor([2, end])}
+        yield BadValues(x, weight, **wrong), rf"group_list\[1\] is {end}"
     for pattern, option in {
-        r"group_list\[1\] is 7": {"group_list": torch.tensor([2, 7])},
-        r"group_list\[1\] is 1": {"group_list": torch.tensor([2, 1])},
         "group_list has shape": {"group_list": torch.tensor([6])},
         "group_list is needed": {"group_list": None},
         "bias has shape": {"bias": [torch.ones(3, 8)]},

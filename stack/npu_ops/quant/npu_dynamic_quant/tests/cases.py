@@ -6,6 +6,7 @@ import torch
 from tests.operators import _quant_formulas as plain
 from tests.operators._contract import (
     HALVES,
+    BadValues,
     Call,
     Operator,
     Workload,
@@ -103,7 +104,7 @@ def bad_inputs():
     yield Call(x, group_index=ends), "group_index needs smooth_scales"
     yield Call(x, smooth_scales=x[:2], group_index=ends, quant_mode="pertensor"), "group_index"
     yield Call(x, smooth_scales=x[:2], group_index=ends.long()), "group_index has dtype"
-    yield Call(x, smooth_scales=x[:2], group_index=ends + 1), r"group_index\[1\] is 5"
+    yield BadValues(x, smooth_scales=x[:2], group_index=ends + 1), r"group_index\[1\] is 5"
     wrong = {"quant_mode": "pergroup", "dst_type": 296, "dst_type_max": -1}
     for name, value in wrong.items():
         yield Call(x, **{name: value}), name

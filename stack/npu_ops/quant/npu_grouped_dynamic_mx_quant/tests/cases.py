@@ -3,7 +3,7 @@ import random
 import torch
 
 from tests.operators import _quant_formulas as plain
-from tests.operators._contract import FLOATS, Call, Operator, Workload, random_counts
+from tests.operators._contract import FLOATS, BadValues, Call, Operator, Workload, random_counts
 from tests.operators._folders import cases_of
 from tests.operators._formats import (
     E4M3,
@@ -36,7 +36,7 @@ def bad_inputs():
     yield Call(x.int(), ends), "x has dtype int32"
     yield Call(x, ends.float()), "group_index has dtype"
     yield Call(x, ends[None]), "group_index has shape"
-    yield Call(x, ends.flip(0)), r"group_index\[1\] is 1"
+    yield BadValues(x, ends.flip(0)), r"group_index\[1\] is 1"
     for name, value in {
         "round_mode": "floor",
         "scale_alg": 2,
