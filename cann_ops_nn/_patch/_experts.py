@@ -11,10 +11,11 @@ from torch import Tensor, nn
 from torch._subclasses import FakeTensor
 
 from .._autograd import without_second_derivative
-from . import _classes, _probe
+from . import _chip, _classes, _probe
 from ._skipping import is_bare_silu, learn_usual_code
 
 _BY_ROWS, _BY_DEPTH = 0, 2  # npu_grouped_matmul's group_type.
+_MOST_GROUPS_BEFORE_950 = 1024
 # The values of transformers' `experts_implementation` that compute the plain formula.
 _PLAIN_IMPLEMENTATIONS = (None, "auto", "eager", "batched_mm", "grouped_mm")
 
@@ -46,13 +47,13 @@ def _forward(module: Any, x: Tensor, experts: Tensor, probs: Tensor) -> Tensor |
     gate_up, down = module.gate_up_proj, module.down_proj
     if not (_is_plain(module) and _classes.is_fusable(x, probs, gate_up, down)):
         return None
+    if len(gate_up) > _MOST_GROUPS_BEFORE_950 and not _chip.is_ascend950():
+        return None
     slots = experts.flatten().long()
     counts = slots.new_zeros(len(gate_up)).scatter_add_(0, slots, torch.ones_like(slots))
     tokens, gate_up, down = _classes.autocast(x, gate_up, down)
     tokens, rows = torch.ops.npu.npu_moe_token_permute.default(tokens, experts)
-    hidden = torch.ops.cann_ops_nn.swiglu_group.default(
-        _GroupedLinear.apply(tokens, gate_up, counts)
-    )
+    hidden = _chip.swiglu(_GroupedLinear.apply(tokens, gate_up, counts))
     results = _GroupedLinear.apply(hidden, down, counts)
     return torch.ops.npu.npu_moe_token_unpermute.default(results, rows, probs).to(x.dtype)
 
@@ -90,6 +91,7 @@ class _GroupedLinear(torch.autograd.Function):
     @staticmethod
     def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
         x, weight, counts = ctx.saved_tensors
+        grad = grad.contiguous()  # Older chips refuse a transposed view.
         wants_x, wants_weight, _ = ctx.needs_input_grad
 
         def compute() -> tuple[Tensor | None, ...]:

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from .. import _platform
-from . import _classes
+from . import _chip, _classes
 
 # On a card torch's products all run on the Cube unit. Here only large ones do, and not on every
 # CPU, whereas npu_grouped_matmul always does and writes straight into the stacked result.
@@ -61,7 +61,8 @@ def _differentiable_products(lefts: Sequence[Tensor], rights: Sequence[Any]) -> 
 def _stacked_products(
     lefts: Sequence[Tensor], rights: Sequence[Tensor], biases: Sequence[Tensor] = ()
 ) -> Tensor:
-    if _USES_GROUPED_MATMUL:
+    # Older chips cannot stack the results of separate products.
+    if _USES_GROUPED_MATMUL and _chip.is_ascend950():
         options = {"bias": list(biases) or None, "group_type": -1, "split_item": 2}
         return torch.ops.npu.npu_grouped_matmul.default(list(lefts), list(rights), **options)[0]
     rows = lefts[0].shape[0]

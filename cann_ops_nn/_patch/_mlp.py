@@ -8,7 +8,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from . import _classes, _probe
+from . import _chip, _classes, _probe
 from ._linear import stacked_linear
 from ._skipping import is_bare_linear, is_bare_silu, learn_usual_code
 
@@ -48,7 +48,7 @@ def _forward(mlp: Any, x: Tensor) -> Tensor | None:
         and _are_alike(gate, up)
     ):
         # As one row, the first half is all the gates.
-        hidden = torch.ops.cann_ops_nn.swiglu_group.default(stacked_linear(x, gate, up).flatten())
+        hidden = _chip.swiglu(stacked_linear(x, gate, up).flatten())
         hidden = hidden.view(*x.shape[:-1], len(gate.weight))
     else:
         hidden = _activated(mlp, gate(x), up(x))
@@ -61,7 +61,7 @@ def _activated(mlp: Any, gates: Tensor, ups: Tensor) -> Tensor:
     """A wrapper or a hook may return what only broadcasting or promotion can combine."""
     if gates.shape != ups.shape or gates.dtype != ups.dtype or not _classes.is_fusable(gates, ups):
         return mlp.act_fn(gates) * ups
-    return torch.ops.cann_ops_nn.swiglu_group.default(torch.cat([gates, ups], -1))
+    return _chip.swiglu(torch.cat([gates, ups], -1))
 
 
 def _are_alike(gate: Any, up: Any) -> bool:

@@ -105,6 +105,7 @@ def test_a_node_that_fixes_the_batch_is_named(atc, shape):
         ("--model=m.om", "E10041", "not an ONNX model"),
         ("--output=m.onnx/m", "E10001", "cannot write"),
         ("--soc_version=H100", "E10001", "H100"),
+        ("--soc_version=Ascend31OP3", "E10001", "The nearest is Ascend310P3"),
         ("--input_shape=input", "E10002", "name:"),
         ("--input_shape=input:1,3,x,8", "E10002", "'x'"),
         ("--input_shape=inptu:1,3,8,8", "E10016", "did you mean 'input'"),

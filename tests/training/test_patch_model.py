@@ -88,6 +88,14 @@ def test_the_products_that_a_card_would_use(monkeypatch):
     assert "npu_grouped_matmul" not in operators_in(patched)
 
 
+@pytest.mark.parametrize("kind", ["llama", "qwen2_moe"])
+def test_an_older_chip_gets_operators_that_it_has(monkeypatch, kind):
+    monkeypatch.setenv("SOFT_NPU_SOC", "Ascend910B3")
+    patched = patched_copy(tiny(kind))
+    assert_same_training(patched, tiny(kind))
+    assert "npu_swiglu" in operators_in(patched)
+
+
 @pytest.mark.parametrize("shape", [(32,), (0, 32), (2, 0, 32), (2, 3, 1, 32)])
 def test_the_mlp_takes_any_leading_shape(shape):
     original = tiny().model.layers[0].mlp

@@ -10,6 +10,7 @@ aclnnStatus aclnnSwigluGroupGetWorkspaceSize(const aclTensor* xIn, const aclTens
                                              const aclTensor* out, uint64_t* workspaceSize,
                                              aclOpExecutor** executor) {
   return plan_operator("swiglu_group", workspaceSize, executor, [&](Plan& plan) {
+    require_a5("this operator");
     const Tensor x = input(xIn, "x"), y = output(out, "out");
     const Tensor weight = optional_input(weightOptional, "weight");
     const Tensor group_index = optional_input(groupIndexOptional, "group_index");

@@ -142,6 +142,7 @@ aclnnStatus plan_entry(bool takes_mode_5, const aclTensor* x, const aclTensor* w
                        const aclTensor* y, const aclTensor* y_scale, const aclTensor* y_origin,
                        uint64_t* workspace_size, aclOpExecutor** executor) {
   return plan_operator("swiglu_group_quant", workspace_size, executor, [&](Plan& plan) {
+    require_a5("this operator");
     const Request request{input(x, "x"),
                           optional_input(weight, "weight"),
                           optional_input(group_index, "group_index"),

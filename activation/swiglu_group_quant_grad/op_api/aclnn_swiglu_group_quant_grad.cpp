@@ -12,6 +12,7 @@ aclnnStatus aclnnSwigluGroupQuantGradGetWorkspaceSize(
     const aclTensor* gradXOut, const aclTensor* gradWeightOutOptional, uint64_t* workspaceSize,
     aclOpExecutor** executor) {
   return plan_operator("swiglu_group_quant_backward", workspaceSize, executor, [&](Plan& plan) {
+    require_a5("this operator");
     const Tensor grad_y = input(gradY, "grad_y"), x = input(xIn, "x");
     const Tensor grad_x = output(gradXOut, "grad_x");
     const Tensor weight = optional_input(weightOptional, "weight");

@@ -36,6 +36,7 @@ aclnnStatus aclnnCrossEntropySumExpAndIndexLogitGetWorkspaceSize(
     uint64_t* workspaceSize, aclOpExecutor** executor) {
   const char* op = "cross_entropy_sum_exp_and_index_logit";
   return plan_operator(op, workspaceSize, executor, [&](Plan& plan) {
+    require_a5("this operator");
     const Tensor logits = input(vocabParallelLogits, "vocab_parallel_logits");
     const Tensor target = input(targetIn, "target");
     const Tensor maximum = input(globalLogitsMax, "global_logits_max");

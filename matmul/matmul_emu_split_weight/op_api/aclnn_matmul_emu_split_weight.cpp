@@ -13,6 +13,7 @@ aclnnStatus aclnnMatmulEmuSplitWeightGetWorkspaceSize(const aclTensor* xIn, cons
                                                       uint64_t* workspaceSize,
                                                       aclOpExecutor** executor) {
   return plan_operator("matmul_emu_split_weight", workspaceSize, executor, [&](Plan& plan) {
+    require_a5("this operator");
     const SplitWeightArgs args{input(xIn, "x"), input(wHigh, "w_high"), input(wLow, "w_low"),
                                output(y, "y"), wLowScale};
     for (const Tensor* matrix : {&args.x, &args.high, &args.low}) {

@@ -11,6 +11,7 @@ aclnnStatus aclnnSwigluGroupGradGetWorkspaceSize(
     aclTensor* gradXOut, aclTensor* gradWeightOutOptional, uint64_t* workspaceSize,
     aclOpExecutor** executor) {
   return plan_operator("swiglu_group_backward", workspaceSize, executor, [&](Plan& plan) {
+    require_a5("this operator");
     const Tensor grad_y = input(gradY, "grad_output"), x = input(xIn, "x");
     const Tensor weight = optional_input(weightOptional, "weight");
     const Tensor y_origin = optional_input(yOriginOptional, "y_origin");

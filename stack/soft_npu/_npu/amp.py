@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import functools
+import re
 from typing import Any
 
 import torch
 
+from .. import _settings
 from .._missing import missing_attribute
 
 __all__ = [
@@ -53,8 +55,11 @@ def get_amp_supported_dtype() -> list[torch.dtype]:
     return [torch.float16, torch.bfloat16, torch.float32]
 
 
+_LACKS_BFLOAT16 = r"Ascend(310P.*|910(A|Pro[AB]|PremiumA)?)"
+
+
 def is_bf16_supported(including_emulation: bool = True) -> bool:
-    return True
+    return not re.fullmatch(_LACKS_BFLOAT16, _settings.soc_name())
 
 
 def is_autocast_enabled() -> bool:

@@ -136,8 +136,10 @@ def synchronize(device: _Device = None) -> None:
 
 
 def get_device_properties(device: _Device = None) -> _DeviceProperties:
+    _backend.require()
+    name = _settings.soc_name()  # First, since a bad name also leaves no device.
     _existing_index(device)
-    return _DeviceProperties(_settings.soc_name(), _backend.call("capacity"))
+    return _DeviceProperties(name, _backend.call("capacity"))
 
 
 @_constant_when_compiled

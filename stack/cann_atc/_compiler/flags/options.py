@@ -5,9 +5,10 @@ from __future__ import annotations
 
 import dataclasses
 import os
-import re
 from collections.abc import Collection
 from typing import Any
+
+from cann_toolkit import _acl
 
 from ..._errors import BAD_VALUE, AtcError
 from ..._log import LEVELS
@@ -51,8 +52,8 @@ class Options:
             f"high_{aim}{to}" for aim in ("performance", "precision") for to in ("", "_for_all")
         ]
         choose("op_select_implmode", self.op_select_implmode or modes[0], modes)
-        if not re.fullmatch(r"(?i)(Ascend|Kirin)\w[\w-]*", self.soc_version):
-            raise bad_value("soc_version", self.soc_version, "it is not a chip such as Ascend310P3")
+        if not _acl.library().softNpuFindChip(os.fsencode(str(self.soc_version)), b"it"):
+            raise bad_value("soc_version", self.soc_version, _acl.recent_error())
         for field in dataclasses.fields(self):
             if isinstance(field.default, bool):
                 text = str(getattr(self, field.name)).strip().lower()

@@ -39,8 +39,11 @@ typedef struct {
   uint32_t unifiedKiB, l1KiB, l0aKiB, l0bKiB, l0cKiB;
 } softNpuChip;
 
-// The family of the chip that SOFT_NPU_SOC names now. It is null if there is no such chip, and the
-// error message then says so.
+// The family of the chip with this name. It is null if there is no such chip. The error message
+// then blames `setting`, where the name came from, and suggests the nearest name.
+ACL_FUNC_VISIBILITY const softNpuChip* softNpuFindChip(const char* name, const char* setting);
+
+// The same, for the chip that SOFT_NPU_SOC names now.
 ACL_FUNC_VISIBILITY const softNpuChip* softNpuGetChip(void);
 
 #ifdef __cplusplus

@@ -1,8 +1,11 @@
 #include "aclnn_rms_norm.h"
 
+#include <string_view>
+
 #include "../op_kernel/rms_norm.h"
 #include "aclnn_rms_norm_grad.h"
 #include "opdev/plan.h"
+#include "soft_npu/checks.h"
 
 using namespace cann;
 
@@ -13,6 +16,11 @@ aclnnStatus aclnnRmsNormGetWorkspaceSize(const aclTensor* xIn, const aclTensor* 
   return plan_operator("npu_rms_norm", workspaceSize, executor, [&](Plan& plan) {
     const Tensor x = input(xIn, "input"), gamma = input(gammaIn, "gamma");
     const Tensor y = output(yOut, "y"), rstd = output(rstdOut, "rstd");
+    const bool chip_lacks_dtype =
+        x.dtype == ACL_BF16 && std::string_view(soc_name()).rfind("Ascend310P", 0) == 0;
+    require(!chip_lacks_dtype || !softNpuChecksAreOn(), kInvalid,
+            "input has dtype bfloat16, which an Ascend310P lacks. SOFT_NPU_CHECKS=0 turns this "
+            "check off");
     RmsNormForwardArgs args(x, gamma, rstd);
     args.y = args.rows_of(y, x);
     args.epsilon = static_cast<float>(epsilon);
