@@ -1,3 +1,3 @@
-from .npu_format_cast import npu_format_cast
+from .npu_format_cast import npu_format_cast, npu_format_cast_
 
-__all__ = ["npu_format_cast"]
+__all__ = ["npu_format_cast", "npu_format_cast_"]

@@ -5,6 +5,28 @@
 
 using namespace cann;
 
+namespace {
+
+constexpr size_t kMostTensorsBeforeA5 = 128;
+constexpr int64_t kMostGroupsBeforeA5 = 1024;
+
+void check_limits_before_a5(const GroupedProduct& product, int64_t split_item, int64_t group_type) {
+  if (group_type == -1 && split_item >= 2) require_a5("group_type -1 with split_item 2 or 3");
+  if (group_type == 0 && product.group_list && product.group_list.numel() > kMostGroupsBeforeA5) {
+    require_a5("a group_list of more than 1024 groups");
+  }
+  for (const auto* list : {&product.x, &product.weight, &product.bias, &product.scale}) {
+    if (list->size() > kMostTensorsBeforeA5) require_a5("a list of more than 128 tensors");
+  }
+  for (const Tensor& x : product.x) {
+    const bool is_transposed =
+        x.shape[-1] > 1 && x.shape[-2] > 1 && x.strides[-2] == 1 && x.strides[-1] > 1;
+    if (is_transposed && group_type != 2) require_a5("a transposed x with group_type -1 or 0");
+  }
+}
+
+}  // namespace
+
 aclnnStatus aclnnGroupedMatmulV4GetWorkspaceSize(
     const aclTensorList* x, const aclTensorList* weight, const aclTensorList* biasOptional,
     const aclTensorList* scaleOptional, const aclTensorList* offsetOptional,
@@ -49,6 +71,7 @@ aclnnStatus aclnnGroupedMatmulV4GetWorkspaceSize(
     product.splits_depth = groupType == 2;
     product.list_holds_counts = groupListType == 1;
     product.check(groupType == -1);
+    if (!is_a5()) check_limits_before_a5(product, splitItem, groupType);
     plan.launch([product] { product.run(); });
   });
 }

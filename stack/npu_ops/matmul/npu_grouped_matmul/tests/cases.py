@@ -87,8 +87,18 @@ def samples():
             )
         weights = [w.clone() for w in weight]
         yield Call([x], weights, group_list=counts.cumsum(0).tolist(), group_type=0)
-        yield Call([x[:7].clone(), x[7:40].clone()], weights[:2], bias=list(bias[:2]), split_item=2)
-        yield Call([x.view(2, 65, -1), x[:3, :9].clone()], [weights[0], weights[1][:9, :5].clone()])
+        yield Call(
+            [x[:7].clone(), x[7:40].clone()],
+            weights[:2],
+            bias=list(bias[:2]),
+            split_item=2,
+            group_type=-1,
+        )
+        yield Call(
+            [x.view(2, 65, -1), x[:3, :9].clone()],
+            [weights[0], weights[1][:9, :5].clone()],
+            group_type=-1,
+        )
 
     def integers(*shape):
         return [torch.randint(-128, 128, shape, dtype=torch.int8)]
@@ -136,6 +146,8 @@ def bad_inputs():
     for pattern, option in {
         "group_list has shape": {"group_list": torch.tensor([6])},
         "group_list is needed": {"group_list": None},
+        "group_type must be given": {"group_type": None},
+        "an entry for each weight": {"split_item": 0},
         "bias has shape": {"bias": [torch.ones(3, 8)]},
         "group_type 1 is not implemented": {"group_type": 1},
         "act_type 1 is not implemented": {"act_type": 1},
@@ -162,9 +174,11 @@ def plain_product(dtype):
     """The Cube unit alone: one group."""
 
     def make(size):
-        return Call([torch.randn(size, size).to(dtype)], [torch.randn(size, size).to(dtype)])
+        return Call(
+            [torch.randn(size, size).to(dtype)], [torch.randn(size, size).to(dtype)], group_type=-1
+        )
 
-    return Workload(f"Cube {str(dtype)[6:]}", make, lambda x, w: product(x[0], w[0]), (1024,))
+    return Workload(f"Cube {str(dtype)[6:]}", make, lambda x, w, **_: product(x[0], w[0]), (1024,))
 
 
 OPERATORS = [

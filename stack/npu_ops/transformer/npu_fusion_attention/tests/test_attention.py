@@ -79,3 +79,21 @@ def test_empty_sequences_give_zeros(queries, keys):
     out.sum().backward()
     assert out.shape == query.shape
     assert not any(t.any() for t in (out, query.grad, key.grad, value.grad))
+
+
+def test_the_layout_may_be_in_any_case():
+    def output_and_gradient(layout):
+        leaf = values.npu().requires_grad_()
+        out = torch_npu.npu_fusion_attention(leaf, leaf, leaf, 2, layout)[0]
+        return out, torch.autograd.grad(out.square().sum(), leaf)
+
+    values = torch.randn(1, 2, 8, 16)
+    torch.testing.assert_close(
+        output_and_gradient("bnSd"), output_and_gradient("BNSD"), rtol=0, atol=0
+    )
+
+
+def test_statistics_by_token_need_packed_sequences():
+    x = torch.ones(1, 2, 8, 16).npu()
+    with pytest.raises(RuntimeError, match="softmax_layout is 'TND', but input_layout is 'BNSD'"):
+        torch_npu.npu_fusion_attention(x, x, x, 2, "BNSD", softmax_layout="TND")

@@ -29,6 +29,7 @@ def npu_fusion_attention(
     for name in "padding_mask", "prefix", "sink":
         refuse_unless(options[name] is None, _NAME, name)
     attend: Any = functools.partial(_attend, **options)
+    input_layout = input_layout.upper()
     if input_layout == "TND":
         ends = actual_seq_qlen, actual_seq_kvlen, actual_seq_kvlen
         sequences = zip(*map(_sequences, (query, key, value), ends))

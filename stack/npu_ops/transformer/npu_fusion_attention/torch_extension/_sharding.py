@@ -10,7 +10,7 @@ _LIKE_QUERY = "query", "key", "value", "dy", "attention_in"
 
 def _splits(arguments: dict[str, Any], results: str) -> Iterator[Split]:
     """By batch and by head. `results` has a q for each laid out as query, an s for a statistic."""
-    layout, heads = arguments["input_layout"], arguments["head_num"]
+    layout, heads = arguments["input_layout"].upper(), arguments["head_num"]
     query, key = arguments["query"], arguments["key"]
     if arguments["keep_prob"] != 1:
         raise RuntimeError("npu_fusion_attention: keep_prob below 1 is not implemented for DTensor")
@@ -42,3 +42,6 @@ def npu_fusion_attention(**arguments: Any) -> Iterator[Split]:
 
 def npu_fusion_attention_grad(**arguments: Any) -> Iterator[Split]:
     return _splits(arguments, "qqq")
+
+
+_npu_fusion_attention_masked_grad = npu_fusion_attention_grad

@@ -1,5 +1,6 @@
 from __future__ import annotations
 
+import functools
 from collections.abc import Sequence
 from typing import Any
 
@@ -54,6 +55,7 @@ def npu_fusion_attention(
     Returns it with each row's maximum and sum, an empty tensor, and the dropout's seed, offset and
     length.
     """
+    input_layout = input_layout.upper()
     check(input_layout in _LAYOUTS, lambda: f"input_layout is {input_layout!r}, not in {_LAYOUTS}")
     for name, tensor in ("query", query), ("key", key), ("value", value):
         check_rank(tensor, name, len(input_layout))
@@ -78,17 +80,20 @@ def npu_fusion_attention(
     )
 
 
-@folder.operator(
-    "npu_fusion_attention_grad(Tensor query, Tensor key, Tensor value, Tensor dy, int head_num, "
+_GRAD_ARGUMENTS = (
+    "Tensor query, Tensor key, Tensor value, Tensor dy, int head_num, "
     "str input_layout, *, Tensor? pse=None, Tensor? padding_mask=None, Tensor? atten_mask=None, "
     "Tensor? softmax_max=None, Tensor? softmax_sum=None, Tensor? softmax_in=None, "
     "Tensor? attention_in=None, float scale_value=1., float keep_prob=1., "
     "int pre_tockens=2147483647, int next_tockens=2147483647, int inner_precise=0, int seed=0, "
     "int offset=0, int numels=0, int[]? prefix=None, int[]? actual_seq_qlen=None, "
     "int[]? actual_seq_kvlen=None, int sparse_mode=0, bool gen_mask_parallel=True, "
-    "bool sync=False, str softmax_layout='', Tensor? sink=None, Tensor? dropout_mask=None) "
-    "-> (Tensor, Tensor, Tensor, Tensor, Tensor)"
+    "bool sync=False, str softmax_layout='', Tensor? sink=None"
 )
+_GRADIENTS = "(Tensor, Tensor, Tensor, Tensor, Tensor)"
+
+
+@folder.operator(f"npu_fusion_attention_grad({_GRAD_ARGUMENTS}) -> {_GRADIENTS}")
 def npu_fusion_attention_grad(
     query: Tensor,
     key: Tensor,
@@ -99,6 +104,23 @@ def npu_fusion_attention_grad(
     **options: Any,
 ) -> tuple[Tensor, Tensor, Tensor, Tensor, Tensor]:
     """The gradients of query, key and value, and two empty tensors for those of pse and sink."""
+    return _empty_gradients(query, key, value)
+
+
+# torch_npu's gradient takes no mask: it can only draw the bits again from the seed.
+@folder.operator(
+    f"_npu_fusion_attention_masked_grad({_GRAD_ARGUMENTS}, Tensor? dropout_mask=None) "
+    f"-> {_GRADIENTS}"
+)
+def _npu_fusion_attention_masked_grad(
+    query: Tensor, key: Tensor, value: Tensor, *others: Any, **options: Any
+) -> tuple[Tensor, Tensor, Tensor, Tensor, Tensor]:
+    return _empty_gradients(query, key, value)
+
+
+def _empty_gradients(
+    query: Tensor, key: Tensor, value: Tensor
+) -> tuple[Tensor, Tensor, Tensor, Tensor, Tensor]:
     dq, dk, dv = (tensor.new_empty(tensor.shape) for tensor in (query, key, value))
     return dq, dk, dv, query.new_empty(0), query.new_empty(0, dtype=torch.float32)
 
@@ -132,7 +154,10 @@ def _backward(
 ) -> dict[str, Tensor | None]:
     if "pse" in needs_grad:
         raise RuntimeError("npu_fusion_attention: the gradient of pse is not implemented")
-    grads = npu_fusion_attention_grad(
+    gradient: Any = npu_fusion_attention_grad
+    if dropout_mask is not None:
+        gradient = functools.partial(_npu_fusion_attention_masked_grad, dropout_mask=dropout_mask)
+    grads = gradient(
         query,
         key,
         value,
@@ -154,6 +179,5 @@ def _backward(
         actual_seq_kvlen=actual_seq_kvlen,
         sparse_mode=sparse_mode,
         softmax_layout=softmax_layout,
-        dropout_mask=dropout_mask,
     )
     return dict(zip(("query", "key", "value"), grads))

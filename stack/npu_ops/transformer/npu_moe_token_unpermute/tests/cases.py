@@ -76,7 +76,8 @@ def grad_reference(permuted, grad, sorted_indices, probs=None):
         grads = torch.autograd.grad(
             reference(leaves[0], sorted_indices, *leaves[1:]), leaves, grad.double()
         )
-    return [gradient.to(tensor.dtype) for gradient, tensor in zip(grads, inputs)]
+    grads = [gradient.to(tensor.dtype) for gradient, tensor in zip(grads, inputs)]
+    return [*grads, grad.new_zeros(())] if probs is None else grads
 
 
 def grad_bad_inputs():

@@ -34,7 +34,7 @@ def npu_moe_token_unpermute(
 @folder.operator(
     "npu_moe_token_unpermute_grad(Tensor permuted_tokens, Tensor grad_unpermuted_tokens, "
     "Tensor sorted_indices, Tensor? probs=None, bool padded_mode=False, "
-    "int[]? restore_shape=None) -> (Tensor, Tensor?)"
+    "int[]? restore_shape=None) -> (Tensor, Tensor)"
 )
 def npu_moe_token_unpermute_grad(
     permuted_tokens: Tensor,
@@ -43,9 +43,11 @@ def npu_moe_token_unpermute_grad(
     probs: Tensor | None = None,
     padded_mode: bool = False,
     restore_shape: list[int] | None = None,
-) -> tuple[Tensor, Tensor | None]:
+) -> tuple[Tensor, Tensor]:
     """The gradients of `npu_moe_token_unpermute` for `permuted_tokens` and `probs`."""
-    grad_probs = None if probs is None else probs.new_empty(probs.shape)
+    grad_probs = (
+        grad_unpermuted_tokens.new_empty(()) if probs is None else probs.new_empty(probs.shape)
+    )
     return permuted_tokens.new_empty(permuted_tokens.shape), grad_probs
 
 

@@ -11,6 +11,8 @@ namespace {
 
 constexpr int64_t kWidthLimitBeforeA5 = 896;
 
+enum Mode : int64_t { kHalf, kInterleave, kQuarter, kInterleaveHalf };
+
 void require_like(const Tensor& tensor, const Tensor& model) {
   tensor.require_dtype_of(model);
   tensor.require_shape(model.shape);
@@ -31,9 +33,38 @@ void check_rows(const Tensor& x, int64_t mode) {
   x.require_that(x.shape[-1] % 2 == 0, kInvalid, "its last dimension must be even");
   x.require_that(is_a5() || x.shape[-1] < kWidthLimitBeforeA5, kInvalid,
                  "its last dimension must be below ", kWidthLimitBeforeA5, " on ", soc_name());
-  require(mode == 0 || mode == 1, kInvalid, "mode is ", mode,
-          ", but only 0 (half) and 1 (interleave) are implemented");
+  require(mode >= kHalf && mode <= kInterleaveHalf, kInvalid, "mode is ", mode,
+          ", but it must be 0 (half), 1 (interleave), 2 (quarter) or 3 (interleave-half)");
+  if (mode >= kQuarter) require_a5("the mode quarter or interleave-half");
+  x.require_that(mode != kQuarter || x.shape[-1] % 4 == 0, kInvalid,
+                 "in the mode quarter its last dimension must be a multiple of 4");
 }
+
+Pairing pairing_of(int64_t mode) {
+  if (mode == kInterleave) return Pairing::kNeighbours;
+  return mode == kInterleaveHalf ? Pairing::kNeighboursToHalves : Pairing::kHalves;
+}
+
+// The mode quarter turns each half of a row as the mode half turns a whole one. So an operator runs
+// its kernel once for each section of the rows, on what `make_args(section_of)` gives.
+template <class MakeArgs, class Kernel>
+void launch_by_section(Plan& plan, int64_t mode, MakeArgs make_args, Kernel kernel) {
+  const int sections = mode == kQuarter ? 2 : 1;
+  const auto args_of = [&](int section) {
+    return make_args([=](const Tensor& tensor) {
+      const int64_t width = tensor.shape[-1] / sections;
+      return Matrix(sections == 1 ? tensor : tensor.narrowed(-1, section * width, width));
+    });
+  };
+  if (sections == 1) return plan.launch([kernel, whole = args_of(0)] { kernel(whole); });
+  plan.launch([kernel, first = args_of(0), second = args_of(1)] {
+    kernel(first);
+    kernel(second);
+  });
+}
+
+void turn(const RotaryArgs& args) { dispatch::rotary(args); }
+void turn_with_table_grads(const RotaryGradArgs& args) { dispatch::rotary_with_table_grads(args); }
 
 // The view of a tensor with x's shape in which the rows that share a row of `table` are
 // consecutive.
@@ -61,11 +92,16 @@ aclnnStatus aclnnRotaryPositionEmbeddingV2GetWorkspaceSize(
     rotate.require_dtype_of(x);
     rotate.require_shape({x.shape[-1], x.shape[-1]});
 
-    const RotaryArgs args{Matrix(x), Matrix(broadcast(cos, x)), Matrix(broadcast(sin, x)),
-                          Matrix(y), mode == 1};
+    const Tensor all_cos = broadcast(cos, x), all_sin = broadcast(sin, x);
     if (x.numel() == 0) return;
-    if (!rotate) return plan.launch([args] { dispatch::rotary(args); });
-    const RotaryMatrixArgs with_matrix{args, Matrix(rotate)};
+
+    const auto make_args = [&](auto section_of) {
+      return RotaryArgs{section_of(x), section_of(all_cos), section_of(all_sin), section_of(y),
+                        pairing_of(mode)};
+    };
+    if (!rotate) return launch_by_section(plan, mode, make_args, turn);
+    const RotaryMatrixArgs with_matrix{make_args([](const Tensor& whole) { return Matrix(whole); }),
+                                       Matrix(rotate)};
     plan.launch([with_matrix] { dispatch::rotary_by_matrix(with_matrix); });
   });
 }
@@ -92,26 +128,29 @@ aclnnStatus aclnnRotaryPositionEmbeddingGradGetWorkspaceSize(
     require_like(x, grad_y);
     const Tensor all_cos = broadcast(cos, grad_y), all_sin = broadcast(sin, grad_y);
 
-    const auto rows_of = [&](const Tensor& tensor) {
-      return Matrix(x ? grouped_by_table_row(tensor, cos) : tensor);
+    const auto make_args = [&](auto section_of) {
+      const auto rows_of = [&](const Tensor& tensor) {
+        return section_of(x ? grouped_by_table_row(tensor, cos) : tensor);
+      };
+      RotaryGradArgs args;
+      args.x = rows_of(grad_y), args.y = rows_of(grad_x);
+      args.cos = rows_of(all_cos), args.sin = rows_of(all_sin);
+      args.pairing = pairing_of(mode), args.transposed = true;
+      if (!x) return args;
+      args.forward_x = rows_of(x);
+      args.grad_cos = section_of(grad_cos), args.grad_sin = section_of(grad_sin);
+      args.repeats = x.numel() / cos.numel();
+      return args;
     };
-    RotaryGradArgs args;
-    args.x = rows_of(grad_y), args.y = rows_of(grad_x);
-    args.cos = rows_of(all_cos), args.sin = rows_of(all_sin);
-    args.interleaved = mode == 1, args.transposed = true;
     if (!x) {
-      if (grad_y.numel() > 0) plan.launch([args] { dispatch::rotary(args); });
+      if (grad_y.numel() > 0) launch_by_section(plan, mode, make_args, turn);
       return;
     }
 
     cos.require_that(cos.rank() > 0 && cos.shape[-1] == x.shape[-1], kInvalid,
                      "to get a gradient it must have the last dimension of input, ", x.shape);
     for (const Tensor* tensor : {&sin, &grad_cos, &grad_sin}) require_like(*tensor, cos);
-    if (cos.numel() == 0) return;
-    args.forward_x = rows_of(x);
-    args.grad_cos = Matrix(grad_cos), args.grad_sin = Matrix(grad_sin);
-    args.repeats = x.numel() / cos.numel();
-    plan.launch([args] { dispatch::rotary_with_table_grads(args); });
+    if (cos.numel() > 0) launch_by_section(plan, mode, make_args, turn_with_table_grads);
   });
 }
 

@@ -37,6 +37,21 @@ struct InHalves {
   }
 };
 
+// InHalves may shuffle the couples among the lanes. This keeps their order, as AsNeighbours does.
+struct InOrderedHalves {
+  int64_t count;
+
+  template <class T, class Lanes>
+  CANN_INLINE Couples load(const T* row, int64_t j, Lanes lanes) const {
+    return {load_consecutive(row + j, lanes), load_consecutive(row + count + j, lanes)};
+  }
+  template <class T, class Lanes>
+  CANN_INLINE void store(T* row, int64_t j, Couples value, Lanes lanes) const {
+    store_consecutive(row + j, value.a, lanes);
+    store_consecutive(row + count + j, value.b, lanes);
+  }
+};
+
 struct AsNeighbours {
   int64_t count;
 
@@ -58,6 +73,18 @@ struct AsNeighbours {
   CANN_INLINE static Streamed part(Streamed, int) { return {}; }
 };
 
+// Where the couples lie in the rows that a kernel reads, in the tables, and in those that it
+// writes.
+template <class Source, class Table = Source, class Target = Source>
+struct Layouts {
+  explicit Layouts(int64_t count) : count(count), source{count}, table{count}, target{count} {}
+
+  int64_t count;
+  Source source;
+  Table table;
+  Target target;
+};
+
 template <class T, class Layout>
 [[gnu::noinline, gnu::flatten]] void turn_rows(Run<const T> x, Run<const T> cos, Run<const T> sin,
                                                Run<T> y, int64_t rows, Layout layout,
@@ -66,8 +93,8 @@ template <class T, class Layout>
     Couples own, cross;
   };
   const auto factors_of = [&](int64_t t, int64_t j, auto lanes) {
-    const Couples s = layout.load(sin[t], j, lanes);
-    return Factors{layout.load(cos[t], j, lanes),
+    const Couples s = layout.table.load(sin[t], j, lanes);
+    return Factors{layout.table.load(cos[t], j, lanes),
                    transposed ? Couples{s.b, -s.a} : Couples{-s.a, s.b}};
   };
   const auto turn_with = [&](auto factors) {
@@ -76,11 +103,12 @@ template <class T, class Layout>
       for_each_pair(layout.count, [&](int64_t j, auto lanes) CANN_INLINE_LAMBDA {
         prefetch_pair(x[t] + 2 * j, kBytesAhead);
         prefetch_pair(x[t] + 2 * (j + kLanes), kBytesAhead);
-        const auto [a, b] = layout.load(x[t], j, lanes);
+        const auto [a, b] = layout.source.load(x[t], j, lanes);
         const Factors& f = factors(t, j, lanes);
         const Couples turned{fma(b, f.cross.a, a * f.own.a), fma(a, f.cross.b, b * f.own.b)};
-        maybe_streamed(streams, lanes,
-                       [&](auto how) CANN_INLINE_LAMBDA { layout.store(y[t], j, turned, how); });
+        maybe_streamed(streams, lanes, [&](auto how) CANN_INLINE_LAMBDA {
+          layout.target.store(y[t], j, turned, how);
+        });
       });
     }
   };
@@ -110,7 +138,8 @@ template <class T, class Layout>
         const int64_t next_run = rows * run.stride * sizeof(T);
         prefetch_pair(run[t] + 2 * j, next_run), prefetch_pair(run[t] + 2 * (j + kLanes), next_run);
       }
-      const Couples dy = layout.load(grad_y[t], j, lanes), v = layout.load(x[t], j, lanes);
+      const Couples dy = layout.source.load(grad_y[t], j, lanes);
+      const Couples v = layout.target.load(x[t], j, lanes);
       sum.cos = {fma(dy.a, v.a, sum.cos.a), fma(dy.b, v.b, sum.cos.b)};
       sum.sin = {fma(dy.a, -v.b, sum.sin.a), fma(dy.b, v.a, sum.sin.b)};
     }
@@ -148,7 +177,11 @@ template <class F>
 void with_type_and_layout(const RotaryArgs& args, F body) {
   const int64_t couples = args.x.columns() / 2;
   with_float_type(args.x.dtype(), [&](auto type) {
-    args.interleaved ? body(type, AsNeighbours{couples}) : body(type, InHalves{couples});
+    if (args.pairing == Pairing::kHalves) return body(type, Layouts<InHalves>(couples));
+    if (args.pairing == Pairing::kNeighbours) return body(type, Layouts<AsNeighbours>(couples));
+    using Halves = InOrderedHalves;
+    if (args.transposed) return body(type, Layouts<Halves, Halves, AsNeighbours>(couples));
+    body(type, Layouts<AsNeighbours, Halves, Halves>(couples));
   });
 }
 
@@ -170,8 +203,8 @@ void table_grad_rows(const RotaryGradArgs& args, Layout layout, int64_t begin, i
     }
     T *cos_row = grad_cos(table_row), *sin_row = grad_sin(table_row);
     for_each_pair(layout.count, [&](int64_t j, auto lanes) {
-      layout.store(cos_row, j, sums[j / (2 * kLanes)].cos, lanes);
-      layout.store(sin_row, j, sums[j / (2 * kLanes)].sin, lanes);
+      layout.table.store(cos_row, j, sums[j / (2 * kLanes)].cos, lanes);
+      layout.table.store(sin_row, j, sums[j / (2 * kLanes)].sin, lanes);
     });
   }
 }

@@ -5,10 +5,17 @@
 
 namespace cann {
 
+// Which two elements of a row turn together.
+enum class Pairing {
+  kHalves,
+  kNeighbours,
+  kNeighboursToHalves,  // Neighbours in x, which become halves in y and in the tables.
+};
+
 // cos and sin are already broadcast to the shape of x.
 struct RotaryArgs {
   Matrix x, cos, sin, y;
-  bool interleaved = false;
+  Pairing pairing = Pairing::kHalves;
   bool transposed = false;  // The transposed map takes the gradient of y to that of x.
 };
 CANN_DECLARE_KERNEL(rotary, RotaryArgs);

@@ -5,11 +5,14 @@ import torch
 
 from tests.operators._contract import FLOATS, Call, Operator, Workload, assert_close, random_shape
 
-MODES = "half", "interleave"
+MODES = "half", "interleave", "interleave-half", "quarter"
 
 
 def turned(x, mode):
-    if mode == "half":
+    if mode == "quarter":
+        a, b, c, d = x.tensor_split(4, -1)
+        return torch.cat([-b, a, -d, c], -1)
+    if mode in ("half", "interleave-half"):
         a, b = x.tensor_split(2, -1)
         return torch.cat([-b, a], -1)
     return torch.stack([-x[..., 1::2], x[..., 0::2]], -1).flatten(-2)
@@ -17,6 +20,8 @@ def turned(x, mode):
 
 def reference(x, r1, r2, rotary_mode="half", rotate=None):
     wide, cos, sin = (tensor.to(x.dtype).double() for tensor in (x, r1, r2))
+    if rotary_mode == "interleave-half":
+        wide = torch.cat([wide[..., 0::2], wide[..., 1::2]], -1)
     other = turned(wide, rotary_mode) if rotate is None else wide @ rotate.double()
     return (wide * cos + other * sin).to(x.dtype)
 
@@ -46,7 +51,8 @@ def samples_without_matrix():
             tables = (
                 torch.randn(s).to(random.choice([dtype, torch.float32])) for s in (cos, sin or cos)
             )
-            yield Call(torch.randn(shape).to(dtype), *tables, random.choice(MODES))
+            modes = MODES if shape[-1] % 4 == 0 else MODES[:-1]
+            yield Call(torch.randn(shape).to(dtype), *tables, random.choice(modes))
 
 
 def samples():
@@ -66,7 +72,8 @@ def bad_inputs():
     yield Call(x, table, table[:, :4]), "r2 has shape"
     yield Call(x, table, table.expand(3, 2, 4, 8)), "r2 has shape"
     yield Call(x, table.int(), table), "r1 has dtype"
-    yield Call(x, table, table, "quarter"), "rotary_mode is 'quarter'"
+    yield Call(x, table, table, "third"), "rotary_mode is 'third'"
+    yield Call(x[..., :6], table[:, :6], table[:, :6], "quarter"), "a multiple of 4"
     yield Call(x, table, table, rotate=table), "rotate has shape"
     yield Call(x, table, table, rotate=torch.ones(8, 8).half()), "rotate has dtype"
 
@@ -97,7 +104,7 @@ def backward_bad_inputs():
     yield Call(x, x[:1], table, table), "input has shape"
     yield Call(x, x.half(), table, table), "input has dtype"
     yield Call(x, x, table[:3], table), "r1 has shape"
-    yield Call(x, x, table, table, "interleave-half"), "rotary_mode is 'interleave-half'"
+    yield Call(x, x, table, table, "third"), "rotary_mode is 'third'"
 
 
 def formula(x, cos, sin):

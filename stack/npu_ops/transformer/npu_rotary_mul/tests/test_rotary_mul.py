@@ -1,7 +1,4 @@
-import os
-import subprocess
-import sys
-
+import pytest
 import torch
 import torch_npu
 
@@ -18,17 +15,18 @@ def test_constant_tables_give_the_same_input_gradient():
         assert torch.equal(x.grad, want)
 
 
-def test_an_older_chip_refuses_wide_heads():
-    script = """
-import torch, torch_npu
-for width in 894, 896:
-    x = torch.ones(1, 1, 1, width).npu()
-    print(torch_npu.npu_rotary_mul(x, x, x).shape[-1])
-"""
-    environment = {**os.environ, "SOFT_NPU_SOC": "Ascend910B1"}
-    done = subprocess.run(
-        [sys.executable, "-c", script], env=environment, capture_output=True, text=True
-    )
-    assert done.stdout.split() == ["894"] and "below 896 on Ascend910B1" in done.stderr
+def test_an_older_chip_refuses_wide_heads(monkeypatch):
     wide = torch.ones(1, 1, 1, 896).npu()
     assert torch_npu.npu_rotary_mul(wide, wide, wide).max() == 2
+    monkeypatch.setenv("SOFT_NPU_SOC", "Ascend910B1")
+    assert torch_npu.npu_rotary_mul(*[wide[..., :894]] * 3).max() == 2
+    with pytest.raises(RuntimeError, match="below 896 on Ascend910B1"):
+        torch_npu.npu_rotary_mul(wide, wide, wide)
+
+
+@pytest.mark.parametrize("mode", ["quarter", "interleave-half"])
+def test_an_older_chip_has_only_two_modes(monkeypatch, mode):
+    monkeypatch.setenv("SOFT_NPU_SOC", "Ascend910B1")
+    x = torch.ones(1, 1, 1, 8).npu()
+    with pytest.raises(RuntimeError, match="needs an Ascend950"):
+        torch_npu.npu_rotary_mul(x, x, x, mode)

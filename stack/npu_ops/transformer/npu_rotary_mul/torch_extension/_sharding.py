@@ -28,3 +28,6 @@ def npu_rotary_mul_backward(grad: Tensor, r1: Tensor, r2: Tensor, **others: Any)
         tables = _table_cuts(grad, cut, r1=r1, r2=r2)
         grads = [SUMMED if dim is None else dim for dim in tables.values()]
         yield Split({**dict.fromkeys(tensors, cut), **tables}, [cut, *grads])
+
+
+_npu_rotary_mul_input_grad = npu_rotary_mul_backward

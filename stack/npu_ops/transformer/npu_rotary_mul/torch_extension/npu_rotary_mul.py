@@ -1,6 +1,5 @@
 from __future__ import annotations
 
-import torch
 from torch import Tensor
 
 from cann_ops_nn.op_builder import Folder
@@ -17,8 +16,9 @@ def npu_rotary_mul(
 ) -> Tensor:
     """`input * r1 + turned * r2`, where the cosines `r1` and the sines `r2` broadcast.
 
-    Turning takes (a, b) to (-b, a), for the halves of a row ("half") or for its neighbouring
-    elements ("interleave"). With `rotate`, it is `input @ rotate`.
+    Turning takes (a, b) to (-b, a), for the halves of a row ("half"), for the halves of each half
+    ("quarter") or for neighbouring elements ("interleave"). "interleave-half" first moves the
+    neighbours into halves. With `rotate`, turning is `input @ rotate`.
     """
     return input.new_empty(input.shape)
 
@@ -36,10 +36,12 @@ def npu_rotary_mul_backward(
 
 # The tables are nearly always constant, and their gradients would more than double the work.
 @folder.operator(
-    "npu_rotary_mul_backward.input_only(Tensor grad, Tensor r1, Tensor r2, "
+    "_npu_rotary_mul_input_grad(Tensor grad, Tensor r1, Tensor r2, "
     "str rotary_mode='half') -> Tensor"
 )
-def _input_only(grad: Tensor, r1: Tensor, r2: Tensor, rotary_mode: str = "half") -> Tensor:
+def _npu_rotary_mul_input_grad(
+    grad: Tensor, r1: Tensor, r2: Tensor, rotary_mode: str = "half"
+) -> Tensor:
     return grad.new_empty(grad.shape)
 
 
@@ -56,10 +58,11 @@ def _backward(
 ) -> dict[str, Tensor]:
     if rotate is not None:
         return _backward_with_matrix(grad, input, r1, r2, rotate, needs_grad)
-    backward = torch.ops.npu.npu_rotary_mul_backward
     if needs_grad == {"input"}:
-        return {"input": backward.input_only(grad, r1, r2, rotary_mode)}
-    return dict(zip(("input", "r1", "r2"), backward.default(grad, input, r1, r2, rotary_mode)))
+        return {"input": _npu_rotary_mul_input_grad(grad, r1, r2, rotary_mode)}
+    return dict(
+        zip(("input", "r1", "r2"), npu_rotary_mul_backward(grad, input, r1, r2, rotary_mode))
+    )
 
 
 def _backward_with_matrix(

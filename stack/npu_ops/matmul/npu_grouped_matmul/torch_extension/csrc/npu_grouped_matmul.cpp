@@ -1,5 +1,8 @@
 #include "aclnnop/aclnn_grouped_matmul_v5.h"
 #include "cann_ops_nn/matmul.h"
+#include "soft_npu/checks.h"
+#include "soft_npu/format_labels.h"
+#include "soft_npu/hardware.h"
 
 namespace cann_ops_nn {
 namespace {
@@ -43,6 +46,59 @@ Ints group_rows(const std::optional<Ints>& group_list, bool counts, int64_t limi
   return rows;
 }
 
+bool is_before_a5() {
+  const softNpuChip* chip = softNpuGetChip();  // op_api reports a null one.
+  return chip != nullptr && chip->generation != SOFT_NPU_A5;
+}
+
+// The limits of torch_npu's two overloads, which op_api cannot tell apart.
+void check_overload(const OptionalTensor& group_list, const Tensors&, const OptionalInt& group_type,
+                    int64_t split_item, bool) {
+  CANN_CHECK(group_type,
+             "group_type must be given (-1, 0 or 2), unless group_list is a list of ints");
+  CANN_CHECK(!group_list || *group_type != 0 || split_item >= 2 || !is_before_a5(),
+             "a tensor as group_list with split_item 0 or 1 needs an Ascend950");
+}
+
+void check_overload(const std::optional<Ints>& group_list, const Tensors& weight,
+                    const OptionalInt&, int64_t, bool counts) {
+  if (!group_list || !is_before_a5()) return;
+  CANN_CHECK(!counts,
+             "ints as group_list must be ends before the Ascend950, but group_list_type is 1");
+  for (const Tensor& tensor : weight) {
+    CANN_CHECK(tensor.dim() == 2, "weight has shape ", tensor.sizes(),
+               ", but with ints as group_list it must have rank 2 before the Ascend950");
+  }
+}
+
+// With split_item 0 or 1, each weight has a result of its own.
+void check_one_result_each(const Tensors& x, const Tensors& weight, const Tensor& groups) {
+  if (!groups.defined()) {
+    CANN_CHECK(x.size() == weight.size(), "x has ", x.size(), " tensors, but weight has ",
+               weight.size());
+    return;
+  }
+  CANN_CHECK(x.size() == 1 && groups.numel() == static_cast<int64_t>(weight.size()),
+             "split_item 0 or 1 with a group_list needs one x, and an entry for each weight, but "
+             "there are ",
+             x.size(), " of x, ", groups.numel(), " entries and ", weight.size(), " weights");
+}
+
+// FRACTAL_NZ stores whole tiles. Here it is only a label, so op_api does not see it.
+void check_tiles(const Tensor& weight) {
+  if (!weight.is_privateuseone() || !softNpuChecksAreOn()) return;
+  const bool has_wide_tiles = weight.scalar_type() == at::kChar && is_before_a5();
+  if (weight.element_size() != 2 && !has_wide_tiles) return;
+  if (soft_npu::format_labels().format(weight.storage().data()) != ACL_FORMAT_FRACTAL_NZ) return;
+  int64_t depth_step = 16;
+  int64_t column_step = has_wide_tiles ? 32 : 16;
+  if (weight.stride(-1) != 1) std::swap(depth_step, column_step);
+  CANN_CHECK(weight.size(-2) % depth_step == 0 && weight.size(-1) % column_step == 0,
+             "weight has shape ", weight.sizes(),
+             ", but in FRACTAL_NZ its K must be a multiple of ", depth_step, " and its N of ",
+             column_step, ". SOFT_NPU_CHECKS=0 turns this check off");
+}
+
 }  // namespace
 
 template <class GroupList>
@@ -61,10 +117,15 @@ Tensors grouped_matmul(const Tensors& x, const Tensors& weight, const OptionalTe
                        const OptionalInt& scale_dtype, const OptionalInt& per_token_scale_dtype) {
   CANN_CHECK(!x.empty() && !weight.empty(), "x and weight must not be empty lists");
   for (const Tensor& tensor : x) check_rank(tensor, "x", 2);
-  for (const Tensor& tensor : weight) check_rank(tensor, "weight", 2);
+  for (const Tensor& tensor : weight) {
+    check_rank(tensor, "weight", 2);
+    check_tiles(tensor);
+  }
+  check_overload(group_list, weight, group_type, split_item.value_or(0), group_list_type == 1);
   const TensorListWrapper left = read_all_as(x, x_dtype, "x_dtype"),
                           right = read_all_as(weight, weight_dtype, "weight_dtype");
   const Tensor groups = on_device(x[0], group_list);
+  if (split_item.value_or(0) < 2) check_one_result_each(x, weight, groups);
   const int64_t type = group_type.value_or(groups.defined() ? 0 : -1);
   const auto dtype =
       output_dtype ? torch_dtype(acl_dtype(*output_dtype, "output_dtype")) : x[0].scalar_type();
@@ -85,10 +146,7 @@ Tensors grouped_matmul(const Tensors& x, const Tensors& weight, const OptionalTe
       out.push_back(empty(x[0], shape, dtype));
     }
   } else {
-    CANN_CHECK(x.size() == 1 && type == 0, "x has ", x.size(), " tensors, but weight has ",
-               weight.size());
     const Ints counts = group_rows(group_list, group_list_type == 1, rows(0));
-    CANN_CHECK(counts.size() == weight.size(), "group_list must have an entry for each weight");
     for (size_t i = 0; i < counts.size(); ++i)
       out.push_back(empty(x[0], {counts[i], columns(i)}, dtype));
   }
@@ -104,7 +162,22 @@ Tensors grouped_matmul(const Tensors& x, const Tensors& weight, const OptionalTe
   return out;
 }
 
+Tensors grouped_matmul_by_ints(
+    const Tensors& x, const Tensors& weight, const OptionalTensors& bias,
+    const OptionalTensors& scale, const OptionalTensors& offset,
+    const OptionalTensors& antiquant_scale, const OptionalTensors& antiquant_offset,
+    const OptionalTensors& per_token_scale, const std::optional<Ints>& group_list,
+    const OptionalTensors& activation_input, const OptionalTensors& activation_quant_scale,
+    const OptionalTensors& activation_quant_offset, const OptionalInt& split_item,
+    const OptionalInt& group_type, const OptionalInt& group_list_type, const OptionalInt& act_type,
+    const OptionalInt& output_dtype) {
+  return grouped_matmul(x, weight, bias, scale, offset, antiquant_scale, antiquant_offset,
+                        per_token_scale, group_list, activation_input, activation_quant_scale,
+                        activation_quant_offset, split_item, group_type, group_list_type, act_type,
+                        /*tuning_config=*/{}, output_dtype, {}, {}, {}, {});
+}
+
 CANN_KERNELS(CANN_OVERLOAD("npu_grouped_matmul", grouped_matmul<OptionalTensor>),
-             CANN_OVERLOAD("npu_grouped_matmul.List", grouped_matmul<std::optional<Ints>>));
+             CANN_OVERLOAD("npu_grouped_matmul.List", grouped_matmul_by_ints));
 
 }  // namespace cann_ops_nn

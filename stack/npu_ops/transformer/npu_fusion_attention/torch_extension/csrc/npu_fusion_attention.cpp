@@ -1,3 +1,5 @@
+#include <cctype>
+
 #include "aclnnop/aclnn_dropout_gen_mask.h"
 #include "aclnnop/aclnn_flash_attention_score.h"
 #include "aclnnop/aclnn_flash_attention_score_grad.h"
@@ -50,9 +52,16 @@ Sizes sizes_of(const Tensor& query, const Tensor& key, const Tensor& value, int6
   return sizes;
 }
 
-const char* statistics_order(const std::string& softmax_layout) {
+std::string in_upper_case(std::string layout) {
+  for (char& letter : layout) letter = std::toupper(static_cast<unsigned char>(letter));
+  return layout;
+}
+
+const char* statistics_order(const std::string& softmax_layout, const std::string& input_layout) {
   CANN_CHECK(softmax_layout.empty() || softmax_layout == "TND", "softmax_layout is '",
              softmax_layout, "', but it must be '' or 'TND'");
+  CANN_CHECK(softmax_layout.empty() || input_layout == "TND",
+             "softmax_layout is 'TND', but input_layout is '", input_layout, "'");
   return softmax_layout.empty() ? "" : "same_as_input";
 }
 
@@ -71,14 +80,15 @@ Tensor kept_bits(const Tensor& like, const OptionalTensor& given, double keep_pr
 
 std::tuple<Tensor, Tensor, Tensor, Tensor, int64_t, int64_t, int64_t> npu_fusion_attention(
     const Tensor& query, const Tensor& key, const Tensor& value, int64_t head_num,
-    const std::string& input_layout, const OptionalTensor& pse, const OptionalTensor& padding_mask,
+    const std::string& given_layout, const OptionalTensor& pse, const OptionalTensor& padding_mask,
     const OptionalTensor& atten_mask, double scale, double keep_prob, int64_t pre_tockens,
     int64_t next_tockens, int64_t inner_precise, const OptionalInts& prefix,
     const OptionalInts& actual_seq_qlen, const OptionalInts& actual_seq_kvlen, int64_t sparse_mode,
     bool, bool, const std::string& softmax_layout, const OptionalTensor& sink,
     const OptionalTensor& dropout_mask, int64_t seed, int64_t offset) {
   CANN_CHECK(!sink, "sink is not implemented");
-  const std::string order = statistics_order(softmax_layout);
+  const std::string input_layout = in_upper_case(given_layout);
+  const std::string order = statistics_order(softmax_layout, input_layout);
   const Sizes sizes =
       sizes_of(query, key, value, head_num, input_layout, actual_seq_qlen, actual_seq_kvlen);
   Tensor out = empty(query, sizes.out), nothing = empty(query, {0});
@@ -101,19 +111,22 @@ std::tuple<Tensor, Tensor, Tensor, Tensor, int64_t, int64_t, int64_t> npu_fusion
   return {out, row_max, row_sum, nothing, seed, offset, drops(keep_prob) ? sizes.scores : 0};
 }
 
-std::tuple<Tensor, Tensor, Tensor, Tensor, Tensor> npu_fusion_attention_grad(
-    const Tensor& query, const Tensor& key, const Tensor& value, const Tensor& dy, int64_t head_num,
-    const std::string& input_layout, const OptionalTensor& pse, const OptionalTensor& padding_mask,
-    const OptionalTensor& atten_mask, const OptionalTensor& softmax_max,
-    const OptionalTensor& softmax_sum, const OptionalTensor& softmax_in,
-    const OptionalTensor& attention_in, double scale_value, double keep_prob, int64_t pre_tockens,
-    int64_t next_tockens, int64_t inner_precise, int64_t seed, int64_t offset, int64_t,
-    const OptionalInts& prefix, const OptionalInts& actual_seq_qlen,
-    const OptionalInts& actual_seq_kvlen, int64_t sparse_mode, bool, bool,
-    const std::string& softmax_layout, const OptionalTensor& sink,
-    const OptionalTensor& dropout_mask) {
+using Gradients = std::tuple<Tensor, Tensor, Tensor, Tensor, Tensor>;
+
+Gradients masked_grad(const Tensor& query, const Tensor& key, const Tensor& value, const Tensor& dy,
+                      int64_t head_num, const std::string& given_layout, const OptionalTensor& pse,
+                      const OptionalTensor& padding_mask, const OptionalTensor& atten_mask,
+                      const OptionalTensor& softmax_max, const OptionalTensor& softmax_sum,
+                      const OptionalTensor& softmax_in, const OptionalTensor& attention_in,
+                      double scale_value, double keep_prob, int64_t pre_tockens,
+                      int64_t next_tockens, int64_t inner_precise, int64_t seed, int64_t offset,
+                      int64_t, const OptionalInts& prefix, const OptionalInts& actual_seq_qlen,
+                      const OptionalInts& actual_seq_kvlen, int64_t sparse_mode, bool, bool,
+                      const std::string& softmax_layout, const OptionalTensor& sink,
+                      const OptionalTensor& dropout_mask) {
   CANN_CHECK(!sink, "sink is not implemented");
-  const std::string order = statistics_order(softmax_layout);
+  const std::string input_layout = in_upper_case(given_layout);
+  const std::string order = statistics_order(softmax_layout, input_layout);
   const Sizes sizes =
       sizes_of(query, key, value, head_num, input_layout, actual_seq_qlen, actual_seq_kvlen);
   Tensor dq = empty(query, query.sizes()), dk = empty(key, key.sizes());
@@ -133,6 +146,24 @@ std::tuple<Tensor, Tensor, Tensor, Tensor, Tensor> npu_fusion_attention_grad(
   return {dq, dk, dv, dpse, empty(query, {0}, at::kFloat)};
 }
 
-CANN_KERNELS(CANN_KERNEL(npu_fusion_attention), CANN_KERNEL(npu_fusion_attention_grad));
+Gradients npu_fusion_attention_grad(
+    const Tensor& query, const Tensor& key, const Tensor& value, const Tensor& dy, int64_t head_num,
+    const std::string& input_layout, const OptionalTensor& pse, const OptionalTensor& padding_mask,
+    const OptionalTensor& atten_mask, const OptionalTensor& softmax_max,
+    const OptionalTensor& softmax_sum, const OptionalTensor& softmax_in,
+    const OptionalTensor& attention_in, double scale_value, double keep_prob, int64_t pre_tockens,
+    int64_t next_tockens, int64_t inner_precise, int64_t seed, int64_t offset, int64_t numels,
+    const OptionalInts& prefix, const OptionalInts& actual_seq_qlen,
+    const OptionalInts& actual_seq_kvlen, int64_t sparse_mode, bool gen_mask_parallel, bool sync,
+    const std::string& softmax_layout, const OptionalTensor& sink) {
+  return masked_grad(query, key, value, dy, head_num, input_layout, pse, padding_mask, atten_mask,
+                     softmax_max, softmax_sum, softmax_in, attention_in, scale_value, keep_prob,
+                     pre_tockens, next_tockens, inner_precise, seed, offset, numels, prefix,
+                     actual_seq_qlen, actual_seq_kvlen, sparse_mode, gen_mask_parallel, sync,
+                     softmax_layout, sink, /*dropout_mask=*/{});
+}
+
+CANN_KERNELS(CANN_KERNEL(npu_fusion_attention), CANN_KERNEL(npu_fusion_attention_grad),
+             CANN_OVERLOAD("_npu_fusion_attention_masked_grad", masked_grad));
 
 }  // namespace cann_ops_nn

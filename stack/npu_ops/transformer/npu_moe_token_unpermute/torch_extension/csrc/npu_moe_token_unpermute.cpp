@@ -23,7 +23,7 @@ std::tuple<Tensor, Tensor> npu_moe_token_unpermute_grad(
   Tensor grad_probs = probs ? empty(*probs, probs->sizes()) : Tensor();
   ACLNN_CMD(aclnnMoeTokenUnpermuteGrad, permuted_tokens, grad_tokens, sorted_indices, probs,
             padded_mode, restore_shape, grad_permuted, grad_probs);
-  return {grad_permuted, grad_probs};
+  return {grad_permuted, probs ? grad_probs : empty(grad_tokens, {}).zero_()};
 }
 
 CANN_KERNELS(CANN_KERNEL(npu_moe_token_unpermute), CANN_KERNEL(npu_moe_token_unpermute_grad));

@@ -10,9 +10,11 @@ namespace cann_ops_nn {
 namespace {
 
 int64_t mode_code(const std::string& mode) {
-  CANN_CHECK(mode == "half" || mode == "interleave", "rotary_mode is '", mode,
-             "', but only 'half' and 'interleave' are implemented");
-  return mode == "interleave";
+  constexpr const char* kModes[] = {"half", "interleave", "quarter", "interleave-half"};
+  const auto found = std::find(std::begin(kModes), std::end(kModes), mode);
+  CANN_CHECK(found != std::end(kModes), "rotary_mode is '", mode,
+             "', but it must be 'half', 'interleave', 'quarter' or 'interleave-half'");
+  return found - kModes;
 }
 
 // The operator refuses whatever is left with another dtype.
@@ -78,7 +80,7 @@ std::tuple<Tensor, Tensor, Tensor> npu_rotary_mul_backward(const Tensor& grad, c
   return {dx, like(r1, dcos), like(r2, dsin)};
 }
 
-Tensor input_only(const Tensor& grad, const Tensor& r1, const Tensor& r2,
+Tensor input_grad(const Tensor& grad, const Tensor& r1, const Tensor& r2,
                   const std::string& rotary_mode) {
   const Tensor cos = cast_like(r1, grad), sin = cast_like(r2, grad), none;
   Tensor dx = empty(grad, grad.sizes());
@@ -88,6 +90,6 @@ Tensor input_only(const Tensor& grad, const Tensor& r1, const Tensor& r2,
 }
 
 CANN_KERNELS(CANN_KERNEL(npu_rotary_mul), CANN_KERNEL(npu_rotary_mul_backward),
-             CANN_OVERLOAD("npu_rotary_mul_backward.input_only", input_only));
+             CANN_OVERLOAD("_npu_rotary_mul_input_grad", input_grad));
 
 }  // namespace cann_ops_nn
