@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import enum
 from types import SimpleNamespace
 from typing import Any
 
 __all__ = [
+    "CubeMathType",
     "aclnn",
     "config",
     "conv",
@@ -15,18 +17,50 @@ __all__ = [
     "set_option",
 ]
 
+_ALLOWED_VALUES = {
+    "ACL_PRECISION_MODE": ("allow_fp32_to_fp16", "must_keep_origin_dtype"),
+    "ACL_OP_SELECT_IMPL_MODE": ("high_performance", "high_precision"),
+    "ACL_OP_COMPILER_CACHE_MODE": ("disable", "enable", "force"),
+    "ACL_AICORE_NUM": tuple(map(str, range(1, 33))),
+    "ACL_OP_DEBUG_LEVEL": tuple(map(str, range(5))),
+}
+
+
+class CubeMathType(enum.IntEnum):
+    """The precision in which a card's matrix unit may take float32."""
+
+    KEEP_DTYPE = 0
+    ALLOW_FP32_DOWN_PRECISION = 1
+    USE_FP16 = 2
+    USE_HF32 = 3
+    FORCE_GRP_ACC_FOR_FP32 = 4
+
+
+class _CubeSwitches(SimpleNamespace):
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name == "allow_hf32" and not isinstance(value, bool):
+            raise TypeError(f"allow_hf32 must be a bool, not {type(value).__name__}")
+        super().__setattr__(name, value)
+
+
 config = SimpleNamespace(allow_internal_format=False)
-matmul = SimpleNamespace(allow_hf32=False)
-conv = SimpleNamespace(allow_hf32=True)
+matmul = _CubeSwitches(allow_hf32=False, cube_math_type=None)
+conv = _CubeSwitches(allow_hf32=True)
 aclnn = SimpleNamespace(allow_hf32=True)
 
-_options: dict[str, Any] = {}
+_options: dict[str, str] = {}
 
 
 def set_option(option: dict[str, Any]) -> None:
     if not isinstance(option, dict):
         raise TypeError(f"set_option: option must be a dict, not {type(option).__name__}")
-    _options.update(option)
+    values = {key: str(value) for key, value in option.items()}
+    for key, allowed in _ALLOWED_VALUES.items():
+        if key in values and values[key] not in allowed:
+            raise ValueError(
+                f"set_option: {key} is {values[key]!r}, but must be one of {', '.join(allowed)}"
+            )
+    _options.update(values)
 
 
 def set_compile_mode(jit_compile: bool = False) -> None:
