@@ -36,26 +36,28 @@ class _Case:
         """The label, the contenders, and the bytes that a call reads and writes."""
         torch.manual_seed(0)
         call, backward = self.workload.make(self.size), self.workload.backward
-        on_device = call.npu()
-        moved = [*call.tensors(), *tensors_of(on_device(self.operator.function))]
+        operator = self.operator
+        results = tensors_of(call.npu()(operator.function))
+        moved = [*call.tensors(), *results, *operator.written(call)]
         if backward:  # It reads the inputs again and a gradient, and writes the inputs' gradients.
             moved += [*moved, *call.tensors()]
         contenders = {
-            OURS: _runner(self.operator.function, on_device, backward),
-            "eager": _runner(self.workload.formula, call, backward),
-            "compiled": _runner(self.compiled, call, backward),
+            OURS: self._runner(operator.function, call.npu()),
+            "eager": self._runner(self.workload.formula, operator.with_own_outputs(call)),
+            "compiled": self._runner(self.compiled, operator.with_own_outputs(call)),
         }
         label = f"{self.workload.name} {'x'.join(map(str, call.tensors()[0].shape))}"
         return label, contenders, sum(tensor.nbytes for tensor in moved)
 
-
-def _runner(function: Callable[..., Any], call: Any, backward: bool) -> Callable[[], Any]:
-    args, kwargs = call.args, call.kwargs
-    if not backward:
-        return lambda: function(*args, **kwargs)
-    leaves = [t.requires_grad_() for t in call.tensors() if t.is_floating_point()]
-    grad = torch.ones_like(tensors_of(function(*args, **kwargs))[0])
-    return lambda: torch.autograd.grad(tensors_of(function(*args, **kwargs))[0], leaves, grad)
+    def _runner(self, function: Callable[..., Any], call: Any) -> Callable[[], Any]:
+        args, kwargs = call.args, call.kwargs
+        if written := self.operator.written(call):
+            return lambda: (function(*args, **kwargs), written)
+        if not self.workload.backward:
+            return lambda: function(*args, **kwargs)
+        leaves = [t.requires_grad_() for t in call.tensors() if t.is_floating_point()]
+        grad = torch.ones_like(tensors_of(function(*args, **kwargs))[0])
+        return lambda: torch.autograd.grad(tensors_of(function(*args, **kwargs))[0], leaves, grad)
 
 
 def _copy_of(byte_count: int) -> Callable[[], Any]:

@@ -57,6 +57,10 @@ def tensors_of(value):
     return [leaf for leaf in tree_leaves(value) if isinstance(leaf, torch.Tensor)]
 
 
+def is_among(tensor, tensors):
+    return any(tensor is other for other in tensors)
+
+
 def with_same_layout(tensor, device):
     """A copy that keeps the strides and the storage offset."""
     if tensor.numel() == 0:
@@ -122,7 +126,8 @@ class Workload:
 @dataclass(frozen=True)
 class Operator:
     name: str  # Under torch.ops.npu if it starts with "npu_", else under torch.ops.cann_ops_nn.
-    reference: Callable  # Plain torch, with the operator's arguments and results.
+    # Plain torch, with the operator's arguments and results. It writes to the same arguments.
+    reference: Callable
     # Draws from `random` and torch, which the suite seeds. Cover every mode and dtype, odd widths,
     # and one size that is shared among threads (100,000 elements). Give plain layouts: the suite
     # makes strided ones.
@@ -130,7 +135,8 @@ class Operator:
     # Calls that must raise RuntimeError, each with a pattern that the message must contain.
     # Meta must refuse them in the same words, unless they are `BadValues`.
     bad_inputs: Callable[[], Iterable[tuple[Call, str]]]
-    # (call, our tensors, the reference's tensors); it raises if they differ.
+    # (call, our tensors, the reference's tensors); it raises if they differ. The tensors are the
+    # results, and then the arguments that were written.
     compare: Callable = compare_each
     # The tensor arguments, by position or keyword, that get gradients. Those are compared with
     # autograd through `gradient_reference`, or else `reference`, from output `gradient_output`.
@@ -143,6 +149,17 @@ class Operator:
     def function(self):
         namespace = torch.ops.npu if self.name.startswith("npu_") else torch.ops.cann_ops_nn
         return getattr(namespace, self.name)
+
+    def written(self, call):
+        """The tensors of the call that the schema marks as `Tensor(a!)`, in the schema's order."""
+        arguments = self.function.default._schema.arguments
+        given = {**{a.name: value for a, value in zip(arguments, call.args)}, **call.kwargs}
+        names = [a.name for a in arguments if a.alias_info and a.alias_info.is_write]
+        return tensors_of([given.get(name) for name in names])
+
+    def with_own_outputs(self, call):
+        """The same call on copies of the arguments that it writes."""
+        return call.map(lambda t: t.clone() if is_among(t, self.written(call)) else t)
 
     def seeded_samples(self, seed=0):
         random.seed(seed)

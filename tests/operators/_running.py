@@ -10,13 +10,19 @@ from tests.operators._contract import as_bytes, tensors_of
 
 
 def results_of(operator, call):
-    """The tensors that a call with npu arguments returns, on the CPU."""
-    return [tensor.cpu() for tensor in tensors_of(call(operator.function))]
+    """What a call with npu arguments returns, and then the arguments that it wrote, on the CPU."""
+    return [t.cpu() for t in tensors_of([call(operator.function), operator.written(call)])]
+
+
+def expected_of(operator, call):
+    """The same from the reference. The call's own tensors stay as they are."""
+    own = operator.with_own_outputs(call)
+    return tensors_of([own(operator.reference), operator.written(own)])
 
 
 def check_against_reference(operator, call):
     with naming(call):
-        got, want = results_of(operator, call.npu()), tensors_of(call(operator.reference))
+        got, want = results_of(operator, call.npu()), expected_of(operator, call)
         assert [(t.shape, t.dtype) for t in got] == [(t.shape, t.dtype) for t in want]
         operator.compare(call, got, want)
 

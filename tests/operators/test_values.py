@@ -5,7 +5,7 @@ import random
 import pytest
 import torch
 
-from tests.operators._contract import BadValues
+from tests.operators._contract import BadValues, is_among
 from tests.operators._running import (
     check_against_reference,
     deterministic,
@@ -47,7 +47,8 @@ def test_matches_the_reference(operator, seed):
 @pytest.mark.parametrize("layout", [scrambled, expanded])
 def test_layout_does_not_change_the_bits(operator, layout):
     for call in operator.seeded_samples(2):
-        strided = call.map(layout)
+        kept = operator.written(call) if layout is expanded else []  # Outputs cannot overlap.
+        strided = call.map(lambda t, kept=kept: t if is_among(t, kept) else layout(t))
         with naming(call), deterministic():
             want = results_of(operator, strided.map(torch.Tensor.contiguous).npu())
             assert digest(results_of(operator, strided.npu())) == digest(want)
@@ -65,7 +66,31 @@ def test_inputs_are_left_alone(operator):
     for call in operator.seeded_samples():
         on_device = call.npu()
         on_device(operator.function)
-        assert digest(t.cpu() for t in on_device.tensors()) == digest(call.tensors())
+        for before, after in zip(call.tensors(), on_device.tensors()):
+            if not is_among(before, operator.written(call)):
+                assert digest([after.cpu()]) == digest([before])
+
+
+def test_a_write_is_counted(writing):
+    """Autograd relies on the version to notice that a saved tensor has changed."""
+    call = writing.seeded_samples()[0].npu()
+    before = [tensor._version for tensor in writing.written(call)]
+    call(writing.function)
+    assert before and all(t._version > old for t, old in zip(writing.written(call), before))
+
+
+def test_a_write_stays_within_its_view(writing):
+    for call in writing.seeded_samples():
+        strided = call.map(scrambled).npu()
+        views = [t.view(RAW_TYPES[t.element_size()]) for t in writing.written(strided)]
+        storages = [
+            v.as_strided([v.untyped_storage().nbytes() // v.itemsize], [1], 0) for v in views
+        ]
+        strided(writing.function)
+        for view, storage in zip(views, storages):
+            view.copy_(torch.full(view.shape, -1).to(view.dtype))  # As `scrambled` fills the gaps.
+            with naming(call):
+                assert (storage.cpu().view(torch.uint8) == 255).all()
 
 
 def test_bad_input_is_named(operator):
