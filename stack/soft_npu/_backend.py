@@ -19,7 +19,8 @@ _PACKAGE = Path(__file__).resolve().parent
 _TOOLKIT_LIBRARIES = ("soft_npu_core", "ascendcl", "nnopbase", "opapi_math")
 # Each function's result, then its arguments.
 _SIGNATURES: dict[str, tuple[Any, ...]] = {
-    "register": (c_char_p, c_size_t),
+    "register": (c_char_p, c_size_t, c_char_p),
+    "exchange_waived": (c_int, c_int),
     "initialize": (c_char_p,),
     "is_initialized": (c_bool,),
     "in_bad_fork": (c_bool,),
@@ -68,7 +69,7 @@ def load(capacity: int) -> None:
     for name, (result, *arguments) in _SIGNATURES.items():
         _functions[name] = ctypes.CFUNCTYPE(result, *arguments)((f"soft_npu_{name}", library))
     observer = c_void_p.in_dll(library, "softNpuCurrentObserver")
-    raise_if(_functions["register"](capacity))
+    raise_if(_functions["register"](capacity, (_PACKAGE / "card_operators.csv").read_bytes()))
     unavailable_reason = None
 
 
@@ -110,6 +111,16 @@ def call_operator(name: str, *arguments: Any) -> Any:
 def device_view(tensor: torch.Tensor) -> torch.Tensor:
     """The npu tensor under a host view. Any other tensor is returned as it is."""
     return call_operator("device_view", tensor)
+
+
+@contextlib.contextmanager
+def waiving_refusals() -> Iterator[None]:
+    """For calls that are made here, but that a card would not make. See csrc/refusals.h."""
+    before = call("exchange_waived", -1)  # Every bit, and so every refusal.
+    try:
+        yield
+    finally:
+        call("exchange_waived", before)
 
 
 @contextlib.contextmanager

@@ -61,11 +61,8 @@ def test_printing_shows_the_cpus_digits():
         assert repr(x.npu()) == repr(x)[:-1] + ", device='npu:0')"
 
 
-def test_channels_last_is_refused():
+def test_a_cast_can_make_a_tensor_contiguous():
     x = torch.ones(1, 2, 3, 4, device="npu")
-    with pytest.raises(RuntimeError, match="memory_format"):
-        x.to(memory_format=torch.channels_last)
-    assert x.half(memory_format=torch.channels_last).stride() == (24, 1, 8, 2)
     assert x.mT.to(torch.half, memory_format=torch.contiguous_format).is_contiguous()
 
 

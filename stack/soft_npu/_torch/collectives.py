@@ -85,5 +85,5 @@ def _operands(name: str, arguments: dict[str, Any]) -> tuple[Any, Any]:
 
 
 def _start(name: str, arguments: dict[str, Any]) -> Any:
-    with torch.no_grad():
+    with torch.no_grad(), _backend.waiving_refusals():
         return Call(name, dict(arguments)).run()

@@ -8,6 +8,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from .. import _backend
+
 
 def _biased(gates: Tensor, bias: Tensor | None) -> Tensor:
     return gates if bias is None else gates + bias
@@ -115,7 +117,8 @@ _library = torch.library.Library("aten", "IMPL")
 
 
 def _implement(name: str, kernel: Callable[..., Any], key: str = "PrivateUse1") -> None:
-    _library.impl(name, torch._disable_dynamo(kernel), key)
+    whole = _backend.waiving_refusals()(kernel)  # A card does not make the calls inside.
+    _library.impl(name, torch._disable_dynamo(whole), key)
 
 
 def install() -> None:

@@ -13,6 +13,8 @@ from torch.utils._pytree import tree_leaves
 
 from cann_toolkit._patching import patch
 
+from .. import _backend
+
 _AUTOGRAD_KEYS = ("AutogradPrivateUse1", "Autograd", "CompositeImplicitAutograd")
 
 
@@ -71,4 +73,10 @@ def install() -> None:
         "SchemaCheckMode",
         schema_check,
         "opcheck cannot compare one-byte floats",
+    )
+    patch(
+        "torch.testing._internal.optests.generate_tests",
+        "ALL_TEST_UTILS",
+        {name: _backend.waiving_refusals()(test) for name, test in tests.ALL_TEST_UTILS.items()},
+        "opcheck compares with operators that a card refuses for some dtypes and ranks",
     )

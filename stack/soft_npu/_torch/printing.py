@@ -1,4 +1,4 @@
-"""Printing chooses its format in float64, which a cast on npu does not give."""
+"""Lets any npu tensor be printed. torch_npu does that on the CPU, where no limit applies."""
 
 from __future__ import annotations
 
@@ -8,6 +8,8 @@ from torch import _tensor_str
 
 from cann_toolkit._patching import patch
 
+from .. import _backend
+
 
 def install() -> None:
     widen: Any = _tensor_str.tensor_totype
@@ -16,4 +18,10 @@ def install() -> None:
         "tensor_totype",
         lambda tensor: widen(tensor.cpu() if tensor.device.type == "npu" else tensor),
         "printing needs float64, which a cast on npu does not give",
+    )
+    patch(
+        "torch._tensor_str",
+        "_tensor_str",
+        _backend.waiving_refusals()(_tensor_str._tensor_str),
+        "printing calls operators that a card refuses for some dtypes and ranks",
     )

@@ -4,6 +4,7 @@
 #include <c10/util/ScopeExit.h>
 
 #include "boxed.h"
+#include "refusals.h"
 #include "registration.h"
 
 namespace torch::autograd {
@@ -15,16 +16,12 @@ namespace {
 
 thread_local bool float64_is_promised = false;
 
-bool is_channels_last(std::optional<at::MemoryFormat> format) {
-  return format == at::MemoryFormat::ChannelsLast || format == at::MemoryFormat::ChannelsLast3d;
-}
-
 at::Tensor to_copy(const at::Tensor& self, std::optional<at::ScalarType> dtype,
                    std::optional<at::Layout> layout, std::optional<at::Device> device,
                    std::optional<bool> pin_memory, bool non_blocking,
                    std::optional<at::MemoryFormat> format) {
-  TORCH_CHECK(!is_channels_last(format), "to: memory_format is ", *format,
-              ", but an NPU takes only contiguous_format and preserve_format");
+  check_memory_format("to", format);
+  const Waiver may_preserve(kChannelsLast);
   return at::native::_to_copy(self, dtype, layout, device, pin_memory, non_blocking, format);
 }
 
@@ -37,8 +34,7 @@ at::Tensor to_dtype(const at::Tensor& self, at::ScalarType dtype, bool non_block
     TORCH_WARN_ONCE("An NPU does not cast to float64 (double): the result is float32.");
     dtype = at::kFloat;
   }
-  if (!is_channels_last(format)) return at::native::to(self, dtype, non_blocking, copy, format);
-  return at::native::to(self, dtype, non_blocking, copy, std::nullopt).contiguous(*format);
+  return at::native::to(self, dtype, non_blocking, copy, format);
 }
 
 // For a composite whose result is defined to be float64.

@@ -5,6 +5,7 @@
 #include "generator.h"
 #include "host_views.h"
 #include "own_kernels.h"
+#include "refusals.h"
 #include "registration.h"
 #include "submission.h"
 
@@ -105,6 +106,7 @@ void run_on_host(const c10::OperatorHandle& op, torch::jit::Stack* stack) {
 }
 
 void run_on_host_views(const c10::OperatorHandle& op, torch::jit::Stack* stack, HostKernel kernel) {
+  check_operator(op, *stack);
   if (!cann::is_observed()) return run_now(op, stack, kernel);
   submit_operator(op, stack, [kernel](const c10::OperatorHandle& same, torch::jit::Stack* own) {
     run_now(same, own, kernel);

@@ -13,6 +13,7 @@
 #include "boxed.h"
 #include "devices.h"
 #include "host_views.h"
+#include "refusals.h"
 #include "registration.h"
 #include "submission.h"
 
@@ -40,6 +41,7 @@ Tensor make_empty(optional<at::ScalarType> dtype, optional<at::Device> device,
 Tensor empty(at::IntArrayRef size, optional<at::ScalarType> dtype, optional<at::Layout>,
              optional<at::Device> device, optional<bool> pin_memory,
              optional<at::MemoryFormat> memory_format) {
+  check_memory_format("empty", memory_format);
   return make_empty(dtype, device, pin_memory, [&](auto keys, auto type) {
     return at::detail::empty_generic(size, device_allocator(), keys, type, memory_format);
   });
@@ -67,6 +69,7 @@ void copy_now(const Tensor& self, const Tensor& source) {
 }
 
 Tensor& copy(Tensor& self, const Tensor& source, bool /*non_blocking*/) {
+  check_copy(self, source);
   initialize();
   if (cann::is_observed()) {
     const auto operands = std::make_shared<Operands>();

@@ -4,6 +4,7 @@
 
 #include "boxed.h"
 #include "own_kernels.h"
+#include "refusals.h"
 #include "registration.h"
 
 namespace soft_npu::backend {
@@ -41,6 +42,7 @@ bool multiply_on_cube(const c10::FunctionSchema& schema, torch::jit::Stack& stac
   const at::IntArrayRef shape(sizes);
   const at::ScalarType dtype = left.scalar_type();
   if (!prefers_cube(dtype, is_worth_cube(dtype, shape, left.size(-1)))) return false;
+  check_tiled_weight(schema.operator_name(), right);
 
   at::Tensor addend, out;
   float alpha = 1, beta = 0;

@@ -2,10 +2,12 @@
 // pybind11, which would make the build half as long again.
 #include <torch/csrc/distributed/c10d/Types.hpp>
 
+#include "card_operators.h"
 #include "devices.h"
 #include "generator.h"
 #include "host_views.h"
 #include "pool.h"
+#include "refusals.h"
 #include "registration.h"
 #include "streams.h"
 #include "submission.h"
@@ -97,7 +99,7 @@ void define_operators() {
 
 }  // namespace
 
-SOFT_NPU_EXPORT const char* soft_npu_register(size_t capacity) {
+SOFT_NPU_EXPORT const char* soft_npu_register(size_t capacity, const char* card_table) {
   return error_of([&] {
     choose_products();
     if (capacity) Pool::instance().set_capacity(capacity);
@@ -108,15 +110,20 @@ SOFT_NPU_EXPORT const char* soft_npu_register(size_t capacity) {
     register_thread_pool();
     register_kernels();
     register_casts();
+    register_memory_formats();
     register_matmul();
     register_attention();
     register_wide_sums();
     register_fallback();
+    load_card_operators(card_table);
+    register_whole_operators();
     register_autograd_fallback();
     register_autocast();
     define_operators();
   });
 }
+
+SOFT_NPU_EXPORT int soft_npu_exchange_waived(int refusals) { return exchange_waived(refusals); }
 
 SOFT_NPU_EXPORT const char* soft_npu_initialize() { return error_of(initialize); }
 SOFT_NPU_EXPORT bool soft_npu_is_initialized() { return is_initialized(); }

@@ -18,10 +18,12 @@ void register_hooks();
 void register_thread_pool();
 void register_kernels();
 void register_casts();
+void register_memory_formats();
 void register_matmul();
 void register_attention();
 void register_wide_sums();
-void register_fallback();  // After the kernels: it takes the operators that they left.
+void register_fallback();         // After the kernels: it takes the operators that they left.
+void register_whole_operators();  // After the fallback: it takes the composites that are left.
 void register_autograd_fallback();
 void register_autocast();
 void define_adam(torch::Library& operators);

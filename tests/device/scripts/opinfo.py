@@ -1,6 +1,7 @@
 """Compares npu with the CPU on PyTorch's OpInfo samples, in float32, forward and backward.
 
 Fails if an operator differs that is not in EXPECTED, or matches although it is. Needs `expecttest`.
+A sample that a card refuses is compared with the checks off, if its operator is in REFUSED.
 """
 
 import argparse
@@ -14,16 +15,18 @@ from against_float32 import tensors
 from torch.testing._internal.common_methods_invocations import op_db
 from torch.utils._pytree import tree_leaves, tree_map
 
+from cann_toolkit import _acl
+
 # The values of their results are unspecified.
 UNINITIALISED = ("empty", "new_empty")
 NO_SPARSE = "there are no sparse tensors on npu"
 EXPECTED = {
     "double": "gives float32, as on a card",
-    "to": "refuses channels_last, as on a card",
     "to_sparse": NO_SPARSE,
     "sparse.sampled_addmm": NO_SPARSE,
     "sparse.mm.reduce": NO_SPARSE,
 }
+REFUSED = {}
 
 
 def copy_to(device, value):
@@ -65,6 +68,16 @@ def evaluate(op, sample, device):
     return [*tree_leaves(result), *gradients]
 
 
+def evaluate_on_npu(op, sample):
+    if op.full_name not in REFUSED:
+        return evaluate(op, sample, "npu")
+    _acl.library().softNpuSetChecks(False)
+    try:
+        return evaluate(op, sample, "npu")
+    finally:
+        _acl.library().softNpuSetChecks(True)
+
+
 def compare(op, limit):
     """How many samples match, and why the first one that does not match fails."""
     differentiable = op.supports_autograd and torch.float32 in op.supported_backward_dtypes("cpu")
@@ -76,7 +89,7 @@ def compare(op, limit):
         except Exception:  # The CPU gives no answer to compare with.
             continue
         try:
-            got = evaluate(op, sample, "npu")
+            got = evaluate_on_npu(op, sample)
             torch.testing.assert_close(got, expected, equal_nan=True, check_device=False)
         except Exception as error:
             return matched, " ".join(str(error).split())[:140]
