@@ -1,6 +1,5 @@
 """PyTorch's own operators refuse what a card refuses, and nothing else."""
 
-import contextlib
 import copy
 import csv
 import io
@@ -16,7 +15,7 @@ from torch import nn
 from torch._dynamo.backends.common import aot_autograd
 
 import soft_npu
-from cann_toolkit import _acl
+from tests.device.scripts.switch import unchecked
 
 LAST = {"memory_format": torch.channels_last}
 TABLE = Path(soft_npu.__file__).with_name("card_operators.csv").read_text().splitlines()
@@ -37,15 +36,6 @@ def nine():
 
 def tiled(*shape):
     return torch_npu.npu_format_cast(ones(*shape), torch_npu.Format.FRACTAL_NZ)
-
-
-@contextlib.contextmanager
-def unchecked():
-    _acl.library().softNpuSetChecks(False)
-    try:
-        yield
-    finally:
-        _acl.library().softNpuSetChecks(True)
 
 
 def assert_refused(call, message):

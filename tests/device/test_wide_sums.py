@@ -5,6 +5,7 @@ import torch
 import torch.nn.functional as F
 
 from tests.device.scripts.against_float32 import HALVES, AgainstFloat32, tensors
+from tests.device.scripts.switch import unchecked
 
 pytestmark = pytest.mark.filterwarnings("ignore:index_reduce", "ignore:Default grid_sample")
 
@@ -163,7 +164,8 @@ def skip_without_a_cpu_kernel(call, dtype):
 def test_long_sums_match_float32(name, dtype):
     if name in ("trace", "logcumsumexp", "smooth_l1_loss"):
         skip_without_a_cpu_kernel(LONG_SUMS[name], dtype)
-    mode = run_both_ways(LONG_SUMS[name], dtype)
+    with unchecked():  # A card lacks some of these in 16 bits.
+        mode = run_both_ways(LONG_SUMS[name], dtype)
     assert mode.compared and not mode.failures
 
 

@@ -12,6 +12,7 @@ import sys
 import torch
 from against_float32 import HALVES, AgainstFloat32, tensors
 from opinfo import chosen_operators, judge, parse_options
+from switch import unchecked
 from torch.testing._internal.opinfo.core import BinaryUfuncInfo, UnaryUfuncInfo
 from torch.utils._pytree import tree_map_only
 
@@ -97,6 +98,7 @@ def sweep(op, limit, mode):
     return count
 
 
+@unchecked()  # A card lacks some kernels in 16 bits, but their sums must be right here too.
 def main(arguments=None):
     options = parse_options(__doc__, arguments, samples=12)
     torch.npu.set_per_process_memory_fraction(MOST_BYTES / torch.npu.mem_get_info()[1])

@@ -12,10 +12,9 @@ import warnings
 import torch
 import torch_npu  # noqa: F401
 from against_float32 import tensors
+from switch import unchecked
 from torch.testing._internal.common_methods_invocations import op_db
 from torch.utils._pytree import tree_leaves, tree_map
-
-from cann_toolkit import _acl
 
 # The values of their results are unspecified.
 UNINITIALISED = ("empty", "new_empty")
@@ -26,7 +25,14 @@ EXPECTED = {
     "sparse.sampled_addmm": NO_SPARSE,
     "sparse.mm.reduce": NO_SPARSE,
 }
-REFUSED = {}
+REFUSED = {
+    # These ask for channels_last.
+    *("to", "bool", "byte", "char", "short", "int", "long"),
+    *("half", "bfloat16", "float", "chalf", "cfloat", "cdouble"),
+    # Their gradients are in float64 or complex.
+    *("softmax.with_dtype", "log_softmax.with_dtype", "nn.functional.softmin.with_dtype"),
+    *("renorm", "linalg.eig"),
+}
 
 
 def copy_to(device, value):
@@ -69,13 +75,13 @@ def evaluate(op, sample, device):
 
 
 def evaluate_on_npu(op, sample):
-    if op.full_name not in REFUSED:
-        return evaluate(op, sample, "npu")
-    _acl.library().softNpuSetChecks(False)
     try:
         return evaluate(op, sample, "npu")
-    finally:
-        _acl.library().softNpuSetChecks(True)
+    except RuntimeError as error:
+        if op.full_name not in REFUSED or "SOFT_NPU_CHECKS=0" not in str(error):
+            raise
+    with unchecked():
+        return evaluate(op, sample, "npu")
 
 
 def compare(op, limit):
