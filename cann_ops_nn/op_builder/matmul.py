@@ -5,7 +5,7 @@ from __future__ import annotations
 import torch
 from torch import Tensor
 
-from .meta import acl_dtype, check_rank
+from .meta import acl_dtype
 
 
 def logical_size(matrix: Tensor, code: int | None, dim: int) -> int:
@@ -17,7 +17,5 @@ def logical_size(matrix: Tensor, code: int | None, dim: int) -> int:
 
 
 def product_shape(x1: Tensor, x2: Tensor, x1_dtype: int | None, x2_dtype: int | None) -> list[int]:
-    check_rank(x1, "x1", 2)
-    check_rank(x2, "x2", 2)
     batch = torch.broadcast_shapes(x1.shape[:-2], x2.shape[:-2])
     return [*batch, logical_size(x1, x1_dtype, -2), logical_size(x2, x2_dtype, -1)]

@@ -9,7 +9,7 @@ from torch import Tensor
 
 from cann_toolkit._dtypes import AclDtype
 
-from .meta import acl_dtype, check, halved, torch_dtype
+from .meta import acl_dtype, halved, torch_dtype
 
 FP8 = (AclDtype.FLOAT8_E4M3FN, AclDtype.FLOAT8_E5M2)
 FP4 = (AclDtype.FLOAT4_E2M1, AclDtype.FLOAT4_E1M2)
@@ -27,7 +27,6 @@ def mx_scale_shape(shape: Sequence[int], dim: int, block_size: int = 32) -> list
 
 
 def grouped_scale_shape(x: Tensor, group_index: Tensor) -> list[int]:
-    check(x.dim() == 2, lambda: f"x has shape {list(x.shape)}, but must have 2 dimensions")
     return [x.shape[0] // 64 + group_index.numel(), x.shape[1], 2]
 
 
@@ -37,7 +36,6 @@ def empty_scale_bytes(like: Tensor, shape: Sequence[int]) -> Tensor:
 
 def mx_dtype(dst_type: int, x: Tensor, name: str) -> AclDtype:
     dtype = acl_dtype(dst_type, "dst_type")
-    check(dtype in FP8 + FP4, lambda: f"dst_type is {dst_type}, but must be an FP8 or FP4 type")
     if dtype in FP4:
         halved(x, name)
     return dtype

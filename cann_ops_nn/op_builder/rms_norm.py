@@ -3,10 +3,7 @@
 import torch
 from torch import Tensor
 
-from .meta import check_rank
-
 
 def empty_rstd(x: Tensor, name: str, gamma: Tensor) -> Tensor:
-    check_rank(x, name, gamma.dim())
     rows = x.shape[: x.dim() - gamma.dim()]
     return x.new_empty((*rows, *[1] * gamma.dim()), dtype=torch.float32)

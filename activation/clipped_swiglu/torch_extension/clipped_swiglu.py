@@ -3,7 +3,7 @@ from __future__ import annotations
 import torch
 from torch import Tensor
 
-from cann_ops_nn.op_builder import Folder, check, halved
+from cann_ops_nn.op_builder import Folder, halved
 
 folder = Folder(__name__)
 
@@ -28,7 +28,6 @@ def clipped_swiglu(
     `clamp_mode=1` clamps the gate after a plain SiLU instead, and has no gradient. Only the first
     `group_index.sum()` rows are computed.
     """
-    check(clamp_mode in (0, 1), lambda: f"clamp_mode is {clamp_mode}, but it must be 0 or 1")
     return x.new_empty(halved(x, "x", dim))
 
 

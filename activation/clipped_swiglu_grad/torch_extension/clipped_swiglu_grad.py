@@ -2,7 +2,7 @@ from __future__ import annotations
 
 from torch import Tensor
 
-from cann_ops_nn.op_builder import Folder, check
+from cann_ops_nn.op_builder import Folder
 
 folder = Folder(__name__)
 
@@ -24,5 +24,4 @@ def clipped_swiglu_grad(
     clamp_mode: int = 0,
 ) -> Tensor:
     """The gradient of `clipped_swiglu` for `x`, with the same options."""
-    check(clamp_mode == 0, lambda: f"clamp_mode is {clamp_mode}, but only mode 0 has a gradient")
     return x.new_empty(x.shape)

@@ -3,8 +3,8 @@ from __future__ import annotations
 import torch
 from torch import Tensor
 
-from cann_ops_nn.op_builder import AclDtype, Folder, acl_dtype, check, halved
-from cann_ops_nn.op_builder.quantized import FP4, FP8, empty_codes, mx_scale_shape
+from cann_ops_nn.op_builder import AclDtype, Folder, acl_dtype, halved
+from cann_ops_nn.op_builder.quantized import empty_codes, mx_scale_shape
 
 folder = Folder(__name__)
 
@@ -39,17 +39,9 @@ def swiglu_group_quant(
     a dynamic scale. Gradients flow only from `y_origin`, which needs `output_origin=True`.
     """
     shape = halved(x, "x")
-    check(
-        quant_mode in (_BLOCK, _MX, _STATIC, _DYNAMIC, _MX_V2),
-        lambda: f"quant_mode is {quant_mode}, but must be 0, 1, 2, 3 or 5",
-    )
     dtype = AclDtype.HIFLOAT8
     if quant_mode not in (_STATIC, _DYNAMIC):
         dtype = acl_dtype(dst_type, "dst_type")
-        check(
-            dtype in FP8 or (dtype in FP4 and quant_mode == _MX),
-            lambda: f"dst_type is {dst_type}, but must be an FP8 type, or FP4 in quant_mode 1",
-        )
 
     if quant_mode in (_MX, _MX_V2):
         y_scale = empty_codes(x, mx_scale_shape(shape, -1), AclDtype.FLOAT8_E8M0)

@@ -3,7 +3,7 @@ from __future__ import annotations
 import torch
 from torch import Tensor
 
-from cann_ops_nn.op_builder import Folder, check_rank
+from cann_ops_nn.op_builder import Folder
 
 folder = Folder(__name__)
 
@@ -21,5 +21,4 @@ def rms_norm_dynamic_quant(
     dst_type: int = 2,
 ) -> tuple[Tensor, Tensor]:
     """`(rms_norm(x) * gamma + beta) * smooth_scales` as int8, with a float32 scale for each row."""
-    check_rank(x, "x", 2)
     return x.new_empty(x.shape, dtype=torch.int8), x.new_empty(x.shape[:-1], dtype=torch.float32)

@@ -3,7 +3,7 @@ from __future__ import annotations
 import torch
 from torch import Tensor
 
-from cann_ops_nn.op_builder import Folder, check, check_rank
+from cann_ops_nn.op_builder import Folder
 
 folder = Folder(__name__)
 
@@ -26,8 +26,6 @@ def flat_quant(
     group_list_type: int = 0,
 ) -> tuple[Tensor, Tensor]:
     """`kronecker_p1 @ x[m] @ kronecker_p2` for each token, as int4 or MX FP4, and the scales."""
-    check(dst_dtype in (_INT4, _FP4), lambda: f"dst_dtype is {dst_dtype}, but must be 16 or 296")
-    check_rank(x, "x", 3)
     tokens, rows, columns = x.shape[:3]
     if dst_dtype == _INT4:
         out = x.new_empty(tokens, rows, columns // 8, dtype=torch.int32)

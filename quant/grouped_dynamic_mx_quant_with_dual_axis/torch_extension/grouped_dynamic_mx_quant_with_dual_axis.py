@@ -2,7 +2,7 @@ from __future__ import annotations
 
 from torch import Tensor
 
-from cann_ops_nn.op_builder import Folder, acl_dtype, check
+from cann_ops_nn.op_builder import Folder, acl_dtype
 from cann_ops_nn.op_builder.quantized import (
     empty_codes,
     empty_scale_bytes,
@@ -32,6 +32,5 @@ def grouped_dynamic_mx_quant_with_dual_axis(
     `group_index` holds running totals of rows. `dst_type` is a torch FP8 dtype.
     """
     scale2 = empty_scale_bytes(x, grouped_scale_shape(x, group_index))
-    check(dst_type in (23, 24), lambda: f"dst_type is {dst_type}, but must be a torch FP8 dtype")
     y1, y2 = (empty_codes(x, x.shape, acl_dtype(dst_type, "dst_type")) for _ in range(2))
     return y1, empty_scale_bytes(x, mx_scale_shape(x.shape, 1)), y2, scale2

@@ -2,8 +2,8 @@ from __future__ import annotations
 
 from torch import Tensor
 
-from cann_ops_nn.op_builder import Folder, acl_dtype, check, check_rank
-from cann_ops_nn.op_builder.quantized import FP8, empty_codes, empty_scale_bytes, mx_scale_shape
+from cann_ops_nn.op_builder import Folder, acl_dtype
+from cann_ops_nn.op_builder.quantized import empty_codes, empty_scale_bytes, mx_scale_shape
 
 folder = Folder(__name__)
 
@@ -19,10 +19,7 @@ def mx_to_block_mx_quant(
 
     The two scale tensors hold the same scales, in the layouts for rows and for columns.
     """
-    check_rank(x, "x", 2)
-    check(x_type in (296, 297), lambda: f"x_type is {x_type}, but must be 296 (E2M1) or 297 (E1M2)")
     dtype = acl_dtype(dst_type, "dst_type")
-    check(dtype in FP8, lambda: f"dst_type is {dst_type}, but must be an FP8 type")
     shape = [*x.shape[:-1], 2 * x.shape[-1]]
     scale1, scale2 = (empty_scale_bytes(x, mx_scale_shape(shape, dim)) for dim in (-1, -2))
     return empty_codes(x, shape, dtype), scale1, scale2

@@ -2,8 +2,8 @@ from __future__ import annotations
 
 from torch import Tensor
 
-from cann_ops_nn.op_builder import AclDtype, Folder, check, halved
-from cann_ops_nn.op_builder.quantized import FP8, empty_codes, mx_scale_shape
+from cann_ops_nn.op_builder import AclDtype, Folder, halved
+from cann_ops_nn.op_builder.quantized import empty_codes, mx_scale_shape
 
 folder = Folder(__name__)
 
@@ -25,6 +25,5 @@ def situ_mx_quant(
     `dst_type` is a bare aclDataType: 36 for E4M3FN, 35 for E5M2.
     """
     shape = halved(x, "x")
-    check(dst_type in FP8, lambda: f"dst_type is {dst_type}, but must be 36 (E4M3FN) or 35 (E5M2)")
     y_scale = empty_codes(x, mx_scale_shape(shape, -1), AclDtype.FLOAT8_E8M0)
     return empty_codes(x, shape, AclDtype(dst_type)), y_scale

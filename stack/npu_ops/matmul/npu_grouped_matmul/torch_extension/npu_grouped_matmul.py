@@ -41,7 +41,6 @@ def npu_grouped_matmul(
     **options: Any,
 ) -> list[Tensor]:
     """One matrix product for each group of rows, each group of the depth, or each pair."""
-    check(len(x) > 0 and len(weight) > 0, lambda: "x and weight must not be empty lists")
     rows = [logical_size(tensor, x_dtype, -2) for tensor in x]
     columns = [logical_size(tensor, weight_dtype, -1) for tensor in weight]
     shapes: list[tuple[int, ...]]

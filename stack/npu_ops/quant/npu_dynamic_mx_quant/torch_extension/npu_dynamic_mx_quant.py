@@ -2,7 +2,7 @@ from __future__ import annotations
 
 from torch import Tensor
 
-from cann_ops_nn.op_builder import Folder, check, check_rank
+from cann_ops_nn.op_builder import Folder
 from cann_ops_nn.op_builder.quantized import (
     empty_codes,
     empty_scale_bytes,
@@ -30,11 +30,5 @@ def npu_dynamic_mx_quant(
     max_low_bound: float = 0.0,
 ) -> tuple[Tensor, Tensor]:
     """MX quantisation along `axis`: the FP8 or packed FP4 elements, and their uint8 scales."""
-    check_rank(input, "input", 1)
-    rank = input.dim()
-    check(-rank <= axis < rank, lambda: f"axis is {axis}, but input has {rank} dimensions")
-    check(
-        0 < block_size <= 1024, lambda: f"block_size is {block_size}, but must be from 32 to 1024"
-    )
     y = empty_codes(input, input.shape, mx_dtype(dst_type, input, "input"))
     return y, empty_scale_bytes(input, mx_scale_shape(input.shape, axis, block_size))

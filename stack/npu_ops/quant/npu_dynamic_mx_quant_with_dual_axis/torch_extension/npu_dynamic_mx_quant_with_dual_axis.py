@@ -2,7 +2,7 @@ from __future__ import annotations
 
 from torch import Tensor
 
-from cann_ops_nn.op_builder import Folder, check_rank
+from cann_ops_nn.op_builder import Folder
 from cann_ops_nn.op_builder.quantized import (
     empty_codes,
     empty_scale_bytes,
@@ -26,7 +26,6 @@ def npu_dynamic_mx_quant_with_dual_axis(
     dst_type_max: float | None = 0.0,
 ) -> tuple[Tensor, Tensor, Tensor, Tensor]:
     """What `npu_dynamic_mx_quant` gives for axis -1 and then for axis -2, in one pass."""
-    check_rank(input, "input", 2)
     dtype = mx_dtype(dst_type, input, "input")
     y1, y2 = (empty_codes(input, input.shape, dtype) for _ in range(2))
     scale1, scale2 = (empty_scale_bytes(input, mx_scale_shape(input.shape, d)) for d in (-1, -2))

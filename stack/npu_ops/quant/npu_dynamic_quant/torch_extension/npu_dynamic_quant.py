@@ -3,7 +3,7 @@ from __future__ import annotations
 import torch
 from torch import Tensor
 
-from cann_ops_nn.op_builder import AclDtype, Folder, acl_dtype, check, check_rank
+from cann_ops_nn.op_builder import AclDtype, Folder, acl_dtype
 from cann_ops_nn.op_builder.quantized import empty_codes
 
 folder = Folder(__name__)
@@ -29,22 +29,10 @@ def npu_dynamic_quant(
 
     There is a float32 scale for each row, for each column or for the tensor, as `quant_mode` says.
     """
-    check_rank(input, "input", 2)
     *batch, rows, columns = input.shape
     scale_shapes = {"pertoken": [*batch, rows], "perchannel": [*batch, columns], "pertensor": [1]}
-    check(
-        quant_mode in scale_shapes,
-        lambda: f"quant_mode is '{quant_mode}', but must be one of {list(scale_shapes)}",
-    )
     dtype = AclDtype.INT8
     if dst_type in _INT4_CODES:
-        check(
-            columns % 8 == 0,
-            lambda: (
-                f"input has shape {list(input.shape)}, "
-                "but for int4 its last dimension must be a multiple of 8"
-            ),
-        )
         dtype, columns = AclDtype.INT32, columns // 8
     elif dst_type is not None:
         dtype = acl_dtype(dst_type, "dst_type")

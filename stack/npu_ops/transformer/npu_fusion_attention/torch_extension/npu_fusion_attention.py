@@ -7,11 +7,10 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from cann_ops_nn.op_builder import Folder, check, check_rank
+from cann_ops_nn.op_builder import Folder
 
 folder = Folder(__name__)
 
-_LAYOUTS = ("BSH", "SBH", "BSND", "BNSD", "TND")
 _NO_LIMIT = 2147483647
 
 
@@ -56,9 +55,6 @@ def npu_fusion_attention(
     length.
     """
     input_layout = input_layout.upper()
-    check(input_layout in _LAYOUTS, lambda: f"input_layout is {input_layout!r}, not in {_LAYOUTS}")
-    for name, tensor in ("query", query), ("key", key), ("value", value):
-        check_rank(tensor, name, len(input_layout))
     if keep_prob != 1 and isinstance(query, torch._subclasses.FakeTensor):
         # A graph would keep the seed that is returned here, and drop other scores in backward.
         raise torch._subclasses.fake_tensor.DataDependentOutputException(

@@ -3,7 +3,7 @@ from __future__ import annotations
 import torch
 from torch import Tensor
 
-from cann_ops_nn.op_builder import Folder, check_rank
+from cann_ops_nn.op_builder import Folder
 
 folder = Folder(__name__)
 
@@ -20,7 +20,6 @@ def npu_moe_token_permute(
     Also returns the row at which each copy is, for `npu_moe_token_unpermute`. A nonzero
     `num_out_tokens` keeps only the rows `[:num_out_tokens]`.
     """
-    check_rank(tokens, "tokens", 2)
     rows = slots = indices.numel()
     if num_out_tokens:
         end = num_out_tokens if num_out_tokens > 0 else slots + num_out_tokens

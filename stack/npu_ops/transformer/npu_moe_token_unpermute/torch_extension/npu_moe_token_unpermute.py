@@ -3,7 +3,7 @@ from __future__ import annotations
 import torch
 from torch import Tensor
 
-from cann_ops_nn.op_builder import Folder, check_rank
+from cann_ops_nn.op_builder import Folder
 
 folder = Folder(__name__)
 
@@ -24,9 +24,6 @@ def npu_moe_token_unpermute(
     `sorted_indices` is the second result of `npu_moe_token_permute`. Without `probs`, each of its
     elements is a token.
     """
-    check_rank(permuted_tokens, "permuted_tokens", 2)
-    if probs is not None:
-        check_rank(probs, "probs", 2)
     tokens = sorted_indices.numel() if probs is None else probs.shape[0]
     return permuted_tokens.new_empty((tokens, permuted_tokens.shape[1]))
 

@@ -94,7 +94,7 @@ std::tuple<Tensor, Tensor, Tensor, Tensor, int64_t, int64_t, int64_t> npu_fusion
   Tensor out = empty(query, sizes.out), nothing = empty(query, {0});
   Tensor row_max = empty(query, sizes.statistics, at::kFloat);
   Tensor row_sum = empty(query, sizes.statistics, at::kFloat);
-  if (drops(keep_prob) && !dropout_mask && seed == 0 && offset == 0) {
+  if (drops(keep_prob) && !dropout_mask && seed == 0 && offset == 0 && !query.is_meta()) {
     seed = empty(query, {}, at::kLong).random_().item().toLong();
   }
   const Tensor bits = kept_bits(query, dropout_mask, keep_prob, sizes.scores, seed, offset);
