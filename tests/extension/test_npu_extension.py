@@ -50,6 +50,12 @@ def test_its_events_order_streams(extension):
     assert extension.copy_on_a_side_stream(x, True).tolist() == [1, 2, 3, 4]
 
 
+def test_it_reads_the_switches_of_torch_npu(extension, monkeypatch):
+    assert not extension.allows_hf32()
+    monkeypatch.setattr(torch.npu.matmul, "allow_hf32", True)
+    assert extension.allows_hf32()
+
+
 def test_the_headers_need_only_the_top_folder(tmp_path):
     headers = sorted((PACKAGE / "include").glob("torch_npu/**/*.h"))
     assert len(headers) > 10

@@ -1,10 +1,13 @@
-"""Switches that tune a card. They are remembered, and change nothing here."""
+"""Switches that tune a card. They are remembered, for operators and extensions that ask."""
 
 from __future__ import annotations
 
+import ctypes
 import enum
 from types import SimpleNamespace
 from typing import Any
+
+from cann_toolkit import _paths
 
 __all__ = [
     "CubeMathType",
@@ -36,14 +39,29 @@ class CubeMathType(enum.IntEnum):
     FORCE_GRP_ACC_FOR_FP32 = 4
 
 
-class _CubeSwitches(SimpleNamespace):
+class _ForCxx(ctypes.Structure):
+    """As in soft_npu/torch_options.h."""
+
+    _fields_ = tuple(
+        (name, ctypes.c_bool)
+        for name in ("matmul_allow_hf32", "conv_allow_hf32", "allow_internal_format", "jit_compile")
+    )
+
+
+class _Switches(SimpleNamespace):
+    def __setattr__(self, name: str, value: Any) -> None:
+        super().__setattr__(name, value)
+        _tell_cxx()
+
+
+class _CubeSwitches(_Switches):
     def __setattr__(self, name: str, value: Any) -> None:
         if name == "allow_hf32" and not isinstance(value, bool):
             raise TypeError(f"allow_hf32 must be a bool, not {type(value).__name__}")
         super().__setattr__(name, value)
 
 
-config = SimpleNamespace(allow_internal_format=False)
+config = _Switches(allow_internal_format=False)
 matmul = _CubeSwitches(allow_hf32=False, cube_math_type=None)
 conv = _CubeSwitches(allow_hf32=True)
 aclnn = SimpleNamespace(allow_hf32=True)
@@ -61,6 +79,7 @@ def set_option(option: dict[str, Any]) -> None:
                 f"set_option: {key} is {values[key]!r}, but must be one of {', '.join(allowed)}"
             )
     _options.update(values)
+    _tell_cxx()
 
 
 def set_compile_mode(jit_compile: bool = False) -> None:
@@ -69,3 +88,12 @@ def set_compile_mode(jit_compile: bool = False) -> None:
 
 def is_jit_compile_false() -> bool:
     return _options.get("jitCompile") != "enable"
+
+
+def _tell_cxx() -> None:
+    library = ctypes.CDLL(str(_paths.torch_npu_library()))
+    shared = _ForCxx.in_dll(library, "softNpuCurrentTorchOptions")
+    shared.matmul_allow_hf32 = matmul.allow_hf32
+    shared.conv_allow_hf32 = conv.allow_hf32
+    shared.allow_internal_format = bool(config.allow_internal_format)
+    shared.jit_compile = not is_jit_compile_false()
