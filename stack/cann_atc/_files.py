@@ -8,6 +8,7 @@ import json
 import math
 import os
 import secrets
+import shutil
 import signal
 import stat
 import sys
@@ -56,11 +57,12 @@ def _identity(path: str | os.PathLike[str]) -> Hashable:
 
 @contextlib.contextmanager
 def replacing(
-    path: str | os.PathLike[str], spared: Spared, like: Path | None = None
+    path: str | os.PathLike[str], spared: Spared, like: Path | None = None, tidy: bool = True
 ) -> Iterator[Path]:
     """Gives an empty draft's path. The draft replaces `path` if the block succeeds.
 
     It gets the permissions of the file that it replaces or, if there is none, those of `like`.
+    With `tidy`, the drafts that killed runs left in its folder are removed.
     """
     spared.check(path)
     target = Path(os.path.realpath(path))
@@ -69,7 +71,8 @@ def replacing(
             raise OSError("it is not a regular file")
         older = next((each for each in (target, like) if each and each.exists()), None)
         target.parent.mkdir(parents=True, exist_ok=True)
-        _remove_abandoned_drafts(target.parent)
+        if tidy:
+            remove_abandoned_drafts(target.parent)
         with _draft_in(target.parent, 0o600 if older else 0o666) as draft:
             yield draft
             if older:
@@ -77,6 +80,18 @@ def replacing(
             draft.replace(target)
     except OSError as error:
         raise AtcError(BAD_VALUE, f"cannot write {path}: {error.strerror or error}") from error
+
+
+def give_second_name(source: Path, path: Path, spared: Spared) -> None:
+    """A hard link, so that either name can be moved alone. Where there are none, a copy."""
+    if path.exists() and path.samefile(source):
+        return
+    with replacing(path, spared, like=source) as draft:
+        draft.unlink()
+        try:
+            os.link(os.path.realpath(source), draft)
+        except OSError:
+            shutil.copyfile(source, draft)
 
 
 @contextlib.contextmanager
@@ -96,7 +111,7 @@ def _draft_in(folder: Path, mode: int) -> Iterator[Path]:
                 draft.unlink()
 
 
-def _remove_abandoned_drafts(folder: Path) -> None:
+def remove_abandoned_drafts(folder: Path) -> None:
     for draft in folder.glob(_DRAFTS):
         with contextlib.suppress(OSError):
             descriptor = os.open(draft, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
@@ -159,12 +174,13 @@ def _finite(item: Any) -> Any:
     return item
 
 
-def read_text(path: str | os.PathLike[str], flag: str) -> str:
+def read_text(path: str | os.PathLike[str], flag: str, code_if_missing: str = BAD_VALUE) -> str:
     try:
         with open(path, "rb") as file:
             data = file.read(_MOST_TEXT + 1)
     except OSError as error:
-        raise AtcError(BAD_VALUE, f"--{flag}: cannot read {path}: {error.strerror}") from error
+        message = f"--{flag}: cannot read {path}: {error.strerror}"
+        raise AtcError(code_if_missing, message) from error
     if len(data) > _MOST_TEXT:
         raise AtcError(
             BAD_VALUE, f"--{flag}: {path} is over 1 MiB, so it is not a file of settings"

@@ -9,7 +9,7 @@ from pathlib import Path, PurePosixPath
 from cann_toolkit._folders import find_folders
 
 TREE = Path(__file__).resolve().parents[2]
-STANDINS = {"torch_npu", "acl", "ais_bench"}
+STANDINS = {"torch_npu", "acl", "aclruntime", "ais_bench"}
 FOLDERS = {
     "standins": "stack/standins",
     "cann_cli": "tools/cann_cli",

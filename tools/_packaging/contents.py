@@ -35,6 +35,7 @@ ATC_EXTRA = [
     "onnx-ir>=0.1.12",
     "onnxruntime",
     "onnxscript>=0.5",
+    "tqdm",
 ]
 STANDINS = "cann_standins"
 _SYMBOL = re.compile(r"\b(aclnn\w+)GetWorkspaceSize\s*\(")

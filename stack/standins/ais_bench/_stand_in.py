@@ -1,1 +1,1 @@
-"""This file marks the package as a stand-in. It offers `ais_bench.infer.interface`."""
+"""This file marks the package as a stand-in. It offers `infer.interface`, and a command."""

@@ -1,19 +1,12 @@
-"""`InferSession`, on `cann_atc.load`."""
+"""`InferSession`, which runs an `.om` on arrays."""
 
 from __future__ import annotations
 
-import enum
-import math
-import time
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from typing import Any
 
-import acl
+import aclruntime
 import numpy as np
-
-import cann_atc
-from cann_atc._dtypes import FROM_ACL
 
 # The modes for each kind of gear. A model without gears may have ranges.
 _MODES = {
@@ -22,27 +15,6 @@ _MODES = {
     "image": ("dymhw", "static"),
     "dims": ("dymdims", "static"),
 }
-DataType = enum.IntEnum("DataType", {dtype.name: code for code, dtype in FROM_ACL.items()})  # type: ignore[misc]
-
-
-@dataclass(frozen=True)
-class TensorDesc:
-    name: str
-    datatype: DataType
-    format: int
-    shape: list[int]
-    size: int
-    realsize: int
-
-
-@dataclass
-class Summary:
-    exec_time_list: list[float] = field(default_factory=list)  # Milliseconds, for each run.
-
-
-class _DeviceTensor(np.ndarray):
-    def to_host(self) -> None:
-        """Device memory is the host's."""
 
 
 class InferSession:
@@ -55,22 +27,38 @@ class InferSession:
         loop: int = 1,
     ) -> None:
         """`acl_json_path` and `debug` have no effect."""
+        self.device_id, self.model_path = device_id, model_path
+        self.options = aclruntime.session_options()
+        self.set_loop_count(loop)
+        self.session = session = aclruntime.InferenceSession(model_path, device_id, self.options)
+        self.outputs_names = [output.name for output in session.get_outputs()]
+        self.get_inputs, self.get_outputs = session.get_inputs, session.get_outputs
+        self.set_staticbatch = session.set_staticbatch
+        self.set_dynamic_batchsize = session.set_dynamic_batchsize
+        self.set_dynamic_hw = session.set_dynamic_hw
+        self.set_dynamic_dims = session.set_dynamic_dims
+        self.set_dynamic_shape = session.set_dynamic_shape
+        self.set_custom_outsize = session.set_custom_outsize
+        self.free_resource = session.free_resource
+        # Releases of ais_bench spell these two in both ways.
+        self.summary = self.sumary = session.sumary
+        self.reset_summaryinfo = self.reset_sumaryinfo = session.reset_sumaryinfo
+
+    def set_loop_count(self, loop: int) -> None:
         if loop < 1:
             raise ValueError(f"loop is {loop}, but must be at least 1")
-        self.device_id, self.model_path, self.loop = device_id, model_path, loop
-        self._model = cann_atc.load(model_path, device_id)
-        self._summary = Summary()
-        desc = acl.mdl.create_desc()
-        acl.mdl.get_desc(desc, self._model._id)
-        self._inputs = [_describe(desc, "input", i) for i in range(len(self._model.inputs))]
-        self._outputs = [_describe(desc, "output", i) for i in range(len(self._model.outputs))]
-        acl.mdl.destroy_desc(desc)
+        self.loop = self.options.loop = loop
 
-    def get_inputs(self) -> list[TensorDesc]:
-        return list(self._inputs)
+    def create_tensor_from_arrays_to_device(self, array: Any) -> aclruntime.Tensor:
+        tensor = aclruntime.Tensor(array)
+        tensor.to_device(self.device_id)
+        return tensor
 
-    def get_outputs(self) -> list[TensorDesc]:
-        return list(self._outputs)
+    def run(self, feeds: Sequence[Any], out_array: bool = False) -> list[Any]:
+        """Runs at the shape that a set_ method gave."""
+        arrays = [feed.detach() if hasattr(feed, "detach") else feed for feed in feeds]
+        outputs = self.session.run(self.outputs_names, arrays)
+        return [np.asarray(output) for output in outputs] if out_array else outputs
 
     def infer(
         self,
@@ -78,42 +66,15 @@ class InferSession:
         mode: str = "static",
         custom_sizes: int | Sequence[int] = 100000,
         out_array: bool = True,
-    ) -> list[np.ndarray]:
-        """The feeds' shapes choose the gear. `custom_sizes` has no effect."""
-        modes = _MODES[self._model._gear_kind]
+    ) -> list[Any]:
+        """In the dynamic modes, the feeds' shapes choose the gear. `custom_sizes` has no effect."""
+        modes = _MODES[self.session._model._gear_kind]
         if mode not in modes:
             raise ValueError(f"mode is {mode!r}, but this model takes one of {modes}")
-        arrays = [np.asarray(feed.detach() if hasattr(feed, "detach") else feed) for feed in feeds]
-        for index, (array, port) in enumerate(zip(arrays, self._inputs)):
-            if -1 not in port.shape and array.size == math.prod(port.shape):
-                arrays[index] = array.reshape(port.shape)  # A static input is only its bytes.
-        for _ in range(self.loop):
-            start = time.perf_counter()
-            outputs = self._model.run(arrays)
-            self._summary.exec_time_list.append((time.perf_counter() - start) * 1000)
-        return outputs if out_array else [output.view(_DeviceTensor) for output in outputs]
-
-    def summary(self) -> Summary:
-        return self._summary
-
-    def reset_summaryinfo(self) -> None:
-        self._summary = Summary()
-
-    sumary, reset_sumaryinfo = summary, reset_summaryinfo  # As older releases spell them.
-
-    def free_resource(self) -> None:
-        self._model.close()
+        if mode != "static":
+            self.set_staticbatch()
+        return self.run(feeds, out_array)
 
     @staticmethod
     def finalize() -> None:
         """A session holds nothing beyond its model, so this has no effect."""
-
-
-def _describe(desc: int, side: str, index: int) -> TensorDesc:
-    def ask(what: str) -> Any:
-        return getattr(acl.mdl, f"get_{side}_{what}")(desc, index)
-
-    size, shape = ask("size_by_index"), ask("dims")[0]["dims"]
-    return TensorDesc(
-        ask("name_by_index"), DataType(ask("data_type")), ask("format"), shape, size, size
-    )
