@@ -7,6 +7,8 @@ import contextlib
 import dataclasses
 import io
 import os
+import platform
+import re
 import shlex
 import signal
 import sys
@@ -15,9 +17,10 @@ from pathlib import Path
 from typing import NoReturn
 
 from . import _errors
+from ._compiler.flags import card_flags
 from ._compiler.flags.options import Options, bad_value, choose, unquoted
 from ._errors import AtcError, UnsupportedError
-from ._files import Spared, exit_cleanly_on_signals
+from ._files import Spared, exit_cleanly_on_signals, give_second_name
 from ._log import say
 
 _START = "ATC start working now, please wait for a moment."
@@ -40,9 +43,31 @@ _OWN_FLAGS = {
     "json": "where mode 1 writes",
     "check_report": "where mode 3 and a failed parse report (check_result.json)",
     "weight": "Caffe's weights; refused",
+    "display_model_info": "1 describes the result, as mode 6 does",
+    "dump_mode": "1 adds shapes to mode 1's JSON of an ONNX file",
+    "host_env_os": "linux; it is in the file's name if shapes are open",
+    "host_env_cpu": "x86_64 or aarch64; likewise",
+}
+_CHOICES = {
+    "display_model_info": ("0", "1"),
+    "dump_mode": ("0", "1"),
+    "host_env_os": ("linux",),
+    "host_env_cpu": ("x86_64", "aarch64"),
+}
+_OTHER_MODES = {
+    "5": "it converts a card's dump of a graph",
+    "7": "it makes a kind of output other than an .om",
+    "30": "it makes a model for the nano chips",
 }
 _OUTPUT_FLAGS = {"output", "json", "check_report"}
 _OPTIONS = {field.name: field.metadata["help"] for field in dataclasses.fields(Options)}
+_HELP = {
+    **_OWN_FLAGS,
+    **_OPTIONS,
+    **dict.fromkeys(card_flags.WITHOUT_EFFECT, "no effect"),
+    **dict.fromkeys(card_flags.REFUSED, "refused"),
+}
+_FLAG = re.compile(r"--?([A-Za-z][\w-]*)(=.*)?", re.DOTALL)
 
 
 class _Parser(argparse.ArgumentParser):
@@ -124,20 +149,25 @@ def _print_failure(error: AtcError) -> None:
 
 
 def _parser() -> _Parser:
-    parser = _Parser("atc", description="Compiles an ONNX model to an .om.", allow_abbrev=False)
-    for name, description in {**_OWN_FLAGS, **_OPTIONS}.items():
+    parser = _Parser("atc", description="Compiles an ONNX model to an .om.")
+    for name, description in _HELP.items():
         parser.add_argument(f"--{name}", help=description, metavar="X", type=unquoted)
     return parser
 
 
+def _respelled(argument: str) -> str:
+    """As a card's atc does, takes -name for --name, and hyphens for underscores."""
+    match = _FLAG.fullmatch(argument)
+    return f"--{match[1].replace('-', '_')}{match[2] or ''}" if match else argument
+
+
 def _flags(arguments: list[str]) -> dict[str, str]:
     # A space after a line's backslash leaves a blank argument.
-    parsed, unknown = _parser().parse_known_args(
-        [each.strip() for each in arguments if each.strip()]
-    )
+    words = [_respelled(each.strip()) for each in arguments if each.strip()]
+    parsed, unknown = _parser().parse_known_args(words)
     for argument in unknown:
         name = argument.partition("=")[0]
-        remedy = _errors.nearest(name, (f"--{flag}" for flag in (*_OWN_FLAGS, *_OPTIONS)))
+        remedy = _errors.nearest(name, (f"--{flag}" for flag in _HELP))
         if not name.startswith("-"):
             remedy = "quote a value that has spaces or semicolons"
         raise AtcError(_errors.BAD_VALUE, f"{name} is not a flag of atc", remedy)
@@ -152,6 +182,13 @@ def _required(flags: dict[str, str], name: str) -> str:
 
 
 def _run(flags: dict[str, str], command: str) -> None:
+    card_flags.check(flags)
+    for name in _CHOICES.keys() & flags.keys():
+        choose(name, flags[name], _CHOICES[name])
+    if flags.get("mode") in _OTHER_MODES:
+        raise bad_value(
+            "mode", flags["mode"], f"{_OTHER_MODES[flags['mode']]}, which is not supported"
+        )
     mode = choose("mode", flags.get("mode", "0"), ("0", "1", "3", "6"))
     framework = _required(flags, "framework") if mode in "03" else flags.get("framework", "5")
     if framework != "5":
@@ -168,7 +205,9 @@ def _run(flags: dict[str, str], command: str) -> None:
     spared = _named_files(flags)
     if mode == "1":
         source, output = _required(flags, "om"), _required(flags, "json")
-        _reports.write_json(source, output, "framework" in flags, spared)
+        _reports.write_json(
+            source, output, "framework" in flags, flags.get("dump_mode") == "1", spared
+        )
     elif mode == "6":
         say(*_reports.describe(_required(flags, "om")))
     elif mode == "3":
@@ -205,6 +244,12 @@ def _compile(
         with contextlib.suppress(AtcError):  # The first error is the one to tell.
             _reports.write_check_report(model, report, spared, error.nodes)
         raise
+    host = f"_{flags.get('host_env_os', 'linux')}_{flags.get('host_env_cpu', platform.machine())}"
+    if _reports.has_open_shapes(path) and not output.endswith(host):
+        give_second_name(path, Path(f"{output}{host}.om"), _named_files(flags))
+        say(f"Its shapes are open, so as on a card it is also named {output}{host}.om")
+    if flags.get("display_model_info") == "1":
+        say(*_reports.describe(str(path)))
 
 
 if __name__ == "__main__":

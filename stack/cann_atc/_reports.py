@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+from pathlib import Path
 from typing import Any
 
+import onnx
 from google.protobuf import json_format
 
 from . import _om
 from ._compiler.parsing import parser
-from ._errors import UNSUPPORTED, Refusal, UnsupportedError
+from ._errors import BAD_MODEL, UNSUPPORTED, AtcError, Refusal, UnsupportedError, root_cause
 from ._files import Spared, json_text, replacing
 from ._onnx import opening, structure
 
@@ -18,7 +20,7 @@ def _write(path: str, document: Any, spared: Spared) -> None:
         draft.write_text(json_text(document) + "\n")
 
 
-def write_json(source: str, path: str, is_onnx: bool, spared: Spared) -> None:
+def write_json(source: str, path: str, is_onnx: bool, with_shapes: bool, spared: Spared) -> None:
     """The model without its weights' data."""
     if not is_onnx or _om.is_om(source):
         om = _om.read(source)
@@ -26,11 +28,26 @@ def write_json(source: str, path: str, is_onnx: bool, spared: Spared) -> None:
         return
     proto, origin = opening.read_message(source)
     spared.update(origin.files())
+    if with_shapes:
+        proto = _with_shapes(proto)
     for tensor in proto.graph.initializer:
         for field, _ in tensor.ListFields():
             if field.name.endswith("_data") and field.name != "external_data":
                 tensor.ClearField(field.name)
     _write(path, json_format.MessageToDict(proto, preserving_proto_field_name=True), spared)
+
+
+def _with_shapes(proto: onnx.ModelProto) -> onnx.ModelProto:
+    try:
+        return onnx.shape_inference.infer_shapes(proto)
+    except (onnx.shape_inference.InferenceError, onnx.checker.ValidationError) as error:
+        raise AtcError(BAD_MODEL, f"its shapes cannot be inferred: {root_cause(error)}") from error
+
+
+def has_open_shapes(path: Path) -> bool:
+    """Whether the shape of some tensor is known only as the model runs."""
+    graphs = _om.read(path, verify=False).model["graphs"]
+    return any(value.get("shape") is None for graph in graphs for value in graph["values"])
 
 
 def describe(path: str) -> list[str]:

@@ -12,6 +12,7 @@ import pytest
 
 import cann_atc
 from cann_atc import _command, _om
+from cann_atc._compiler.flags import card_flags
 from cann_atc._compiler.parsing import support
 from cann_toolkit import _paths
 from tests.atc._onnx import assert_close, classifier, graph_of, model, normal, reference
@@ -100,7 +101,7 @@ def test_a_node_that_fixes_the_batch_is_named(atc, shape):
         ("--framework=3", "E10007", "tf2onnx"),
         ("--framework=0", "E10007", "caffe2onnx"),
         ("--output=", "E10054", "--output"),
-        ("--input-shape=x", "E10001", "--input_shape"),
+        ("--input_shpae=x", "E10001", "--input_shape"),
         ("--model=absent.onnx", "E10041", "No such file"),
         ("--model=m.om", "E10041", "not an ONNX model"),
         ("--output=m.onnx/m", "E10001", "cannot write"),
@@ -265,3 +266,59 @@ def test_a_wrapper_that_leads_back_to_our_atc_does_not_loop(tmp_path):
     (tmp_path / "atc").chmod(0o755)
     text = subprocess.check_output(["./atc", "--help"], env={**os.environ, "PATH": "."}, timeout=60)
     assert b"--input_shape" in text
+
+
+@pytest.mark.parametrize(
+    "flag", ["--input-shape=", "-input_shape=", "--input_shape ", "-input-shape "]
+)
+def test_other_spellings(atc, flag):
+    atc(f"{flag}input:3,3,8,8 --out_node=head:0 --device=0")
+    run_and_compare(3, 3, 8, 8)
+    assert _om.read("m.om").model["outputs"][0]["name"] == "head:0"
+    assert "ambiguous" in atc("--dynamic=1", code="E10001")
+
+
+def test_open_shapes_give_the_file_a_second_name(atc):
+    atc("--dynamic_batch_size=1,2")
+    assert sorted(os.listdir()) == ["m.om", "m.onnx"]
+    for most in 4, 8:
+        atc(f"--input_shape=input:1~{most},3,8,8 --host_env_cpu=aarch64")
+        assert Path("m_linux_aarch64.om").read_bytes() == Path("m.om").read_bytes()
+    assert sorted(os.listdir()) == ["m.om", "m.onnx", "m_linux_aarch64.om"]
+
+
+def test_flags_without_effect_change_nothing(atc):
+    atc()
+    plain = _om.read("m.om").model["graphs"]
+    values = {name: (each or ["x"])[-1] for name, each in card_flags.WITHOUT_EFFECT.items()}
+    flags = [f"--{name}={value}" for name, value in values.items()]
+    text = atc(" ".join([*flags, "--is_input_adjust_hw_layout=false,false"]))
+    assert _om.read("m.om").model["graphs"] == plain and "weights stay in the .om" in text
+    assert "choose from 0, 1" in atc("--sparsity=2", code="E10001")
+
+
+def test_refused_flags_say_why(atc):
+    for name, reason in card_flags.REFUSED.items():
+        assert f"--{name} is not supported: {reason}" in atc(f"--{name}=true", code="E10001")
+    assert "nano" in atc("--mode=30", code="E10001")
+
+
+def test_switching_fusion_without_a_file(atc):
+    def passes(flags):
+        return {
+            line.split()[-4]
+            for line in atc(f"--log=info {flags}").splitlines()
+            if "applied" in line
+        }
+
+    assert passes("--oo_level=O1") == set()
+    assert passes("--oo_level=O1 --optimization_switch=LayoutFusionPass:on") == {"LayoutFusionPass"}
+    without = passes("--optimization_switch=ConvBatchnormFusionPass:off")
+    assert "ConvBatchnormFusionPass" in passes("") - without
+
+
+def test_more_to_look_at(atc):
+    assert "Display Model Info start" in atc("--display_model_info=1")
+    for mode in 0, 1:
+        atc(f"--mode=1 --framework=5 --om=m.onnx --json=m.json --dump_mode={mode}", base="")
+        assert ("value_info" in json.loads(Path("m.json").read_text())["graph"]) == mode

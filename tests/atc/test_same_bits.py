@@ -6,6 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import ml_dtypes
 import numpy as np
 import pytest
 
@@ -40,6 +41,15 @@ def test_few_rows_times_packed_weights():
     expected = [(inputs["x"].astype(float) @ weights).astype(np.float32) for _, inputs in feeds]
     for isa in usable_instruction_sets():
         assert_close(results(isa, 2), expected)
+
+
+def test_a_deterministic_model_sums_bfloat16_in_the_order_of_float32():
+    x, w = (normal(64, 64, seed=s).astype(ml_dtypes.bfloat16).astype(np.float32) for s in (1, 2))
+    proto = graph("[product] y = MatMul(x, w)", {"x": x}, w=w)
+    Path("types").write_text("product::InputDtype:bfloat16,OutputDtype:float32")
+    wide = cann_atc.compile(proto, "wide", precision_mode_v2="origin")
+    narrow = cann_atc.compile(proto, "narrow", customize_dtypes="types", deterministic_level=2)
+    assert np.array_equal(cann_atc.load(narrow)(x), cann_atc.load(wide)(x))
 
 
 @pytest.mark.full

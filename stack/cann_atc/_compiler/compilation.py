@@ -34,9 +34,10 @@ from .._onnx import structure
 from .._onnx.opening import open_model, origin_of
 from . import dump, optimise, precision
 from .building.builder import Builder, Session
-from .flags import output_flags, shape_flags
+from .flags import card_flags, output_flags, shape_flags
 from .flags.aipp import read_aipp
 from .flags.options import Options, bad_value, items
+from .flags.precision_lists import read_exceptions
 from .flags.switches import fusion_switches
 from .graph import Graph, Node, Value
 from .lowerer import Lowerer
@@ -55,11 +56,13 @@ def compile(model: structure.Source, output: str | os.PathLike[str], **flags: An
     `output` gains ".om" unless it has it. The flags are atc's, as text or as Python values, such as
     `input_shape={"x": [1, 3]}`. Raises AtcError, leaving any older file as it was.
     """
-    known = [field.name for field in dataclasses.fields(Options)]
+    own = [field.name for field in dataclasses.fields(Options)]
+    known = [*own, *card_flags.NAMES]
     for flag in flags.keys() - known:
         raise AtcError(BAD_VALUE, f"there is no flag {flag!r}", nearest(flag, known))
+    card_flags.check(flags)
     path = Path(os.fspath(output).removesuffix(".om") + ".om")
-    compile_to(model, path, Options(**flags))
+    compile_to(model, path, Options(**{flag: flags[flag] for flag in flags.keys() & own}))
     return path
 
 
@@ -100,12 +103,14 @@ def _try(draft: Path) -> None:
 class _Compilation:
     def __init__(self, source: structure.Source, path: Path, options: Options) -> None:
         self._path, self._options, self._log = path, options, Log(options.log)
-        self._mode, self._precision = options.precision()
+        self._mode, mode = options.precision()
+        self._precision = mode._replace(clips=options.is_weight_clip)
         self._is_on = fusion_switches(options, self._log)
         model = open_model(source)
         self.inputs = _files_read(origin_of(model).files(), options)
         self._parsed = parsed = output_flags.select_outputs(parser.parse(model), options.out_nodes)
         parser.check_support(parsed)
+        self._exceptions = read_exceptions(options, self._precision, parsed, self._log)
         self._types = output_flags.output_types(parsed, options.output_type)
         self._shapes = shape_flags.resolve(
             parsed.inputs, options, self._log, {*model.graph.initializers}
@@ -159,7 +164,8 @@ class _Compilation:
             "framework_type": "Onnx",
             "precision": self._mode,
         }
-        writer.write(draft, {"info": info, "gear_kind": self._shapes.kind, **self._ports(graphs)})
+        model = {"info": info, "gear_kind": self._shapes.kind, **self._ports(graphs)}
+        writer.write(draft, {**model, "deterministic": int(self._options.is_deterministic)})
         gears = f" in each of {len(graphs)} gears" if len(graphs) > 1 else ""
         return [
             f"Precision: {self._mode}: {self._precision.summary}.",
@@ -201,7 +207,7 @@ class _Compilation:
         graph.remove_dead_nodes()
         applied = optimise.fuse(graph, session, self._is_on)
         before, after = (sum(1 for _ in each.walk()) for each in (self._parsed, graph))
-        precision.apply(graph, self._precision)
+        precision.apply(graph, self._precision, self._exceptions)
         for line in (
             f"Before optimization: {before} nodes",
             *(f"{name} applied {count} times" for name, count in applied.items()),
@@ -263,7 +269,7 @@ class _Compilation:
             )
         outputs = [
             {
-                "name": output_flags.reported_name(value),
+                "name": output_flags.reported_name(value, self._options.out_nodes),
                 "tensor": value.name,
                 "dtype": TO_ACL[graphs[0].outputs[index].dtype],
                 "shape": _common_shape([graph.outputs[index] for graph in graphs]),

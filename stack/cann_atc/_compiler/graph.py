@@ -198,6 +198,8 @@ class Node:
     outputs: list[Any]
     attributes: dict[str, Any] = field(default_factory=dict)
     opset: int | None = None  # Of the file; None for a node that the compiler made.
+    # The name and type of each node that it was made from, or was fused from.
+    parts: frozenset[tuple[str, str]] = frozenset()
 
     def __post_init__(self) -> None:
         for output in filter(None, self.outputs):

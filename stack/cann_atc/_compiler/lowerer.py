@@ -18,6 +18,7 @@ from .building.infer import attributes_key
 from .building.subgraphs import infer_control_flow
 from .graph import Constant, Graph, Node, Value
 from .lowering import Unsupported, lowerings
+from .lowering.detection import WITHOUT_SCHEMA
 from .lowering.opsets import lower_old_form
 from .lowering.sequence_loops import loop_over_sequences, map_sequences
 from .lowering.sequences import CONTAINER_OPERATORS, is_tensor
@@ -48,6 +49,7 @@ class Lowerer(Builder):
             origin = f"node {source.name!r}"
             results = [value and Value(value.name, origin=origin) for value in source.outputs]
             node = _copy(source, find(source.inputs), results)
+            first = len(self.nodes)
             try:
                 self.session.check(node)
                 outputs = self.emit(node, scope)
@@ -58,8 +60,15 @@ class Lowerer(Builder):
                 if not self.session.refusals:  # Otherwise it follows from one of those.
                     raise
                 outputs = node.outputs
+            self._credit(source, self.nodes[first:], [v for v in outputs if v not in node.inputs])
             scope.update((old, new) for old, new in zip(source.outputs, outputs) if old)
         return find(graph.outputs)
+
+    def _credit(self, source: Node, made: list[Node], results: list[Any]) -> None:
+        """If it made no node, it may share an earlier one that gives the same results."""
+        shared = (value.producer for value in results if isinstance(value, Value))
+        for node in made or filter(None, shared):
+            node.parts |= {(source.name, source.op)}
 
     def emit(self, node: Node, scope: dict[Value, Value] | None = None) -> list[Any]:
         steps = max(1, len(node.outputs)) + len(node.inputs) // _INPUTS_IN_A_STEP
@@ -74,6 +83,8 @@ class Lowerer(Builder):
             if node.op != "Identity":
                 raise Unsupported("a sequence or an optional as its input")
             return node.inputs
+        if node.op in WITHOUT_SCHEMA:
+            return self._replacing(node, WITHOUT_SCHEMA[node.op](self, node))
         key = (
             node.op,
             attributes_key(node),

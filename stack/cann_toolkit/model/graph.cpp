@@ -59,7 +59,7 @@ Graph::Graph(const Document& description, const Document& plan, Weights& weights
   }
   body_ = std::make_unique<Body>(*this, description);
   if (description["watched"] && description["watched"].integer())
-    watch_ = std::make_unique<OverflowWatch>();
+    watch_ = std::make_unique<OverflowWatch>(noise_.draws);
 }
 
 void Graph::prepare() {

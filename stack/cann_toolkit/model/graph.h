@@ -2,6 +2,7 @@
 #pragma once
 
 #include <deque>
+#include <random>
 
 #include "model/node.h"
 #include "model/overflow_watch.h"
@@ -23,6 +24,12 @@ struct Value {
   Buffer own_memory;
 };
 
+// What the random operators draw from.
+struct Noise {
+  const uint64_t entropy = std::random_device()();  // For those that have no seed.
+  uint64_t draws = 0;
+};
+
 class Graph {
  public:
   Graph(const Document& description, const Document& plan, Weights& weights, const Buffer& arena);
@@ -41,6 +48,7 @@ class Graph {
   Value* define(const Document& id);
   Weights& weights() { return weights_; }
   const Buffer& arena() const { return arena_; }
+  Noise& noise() { return noise_; }
   OverflowWatch* watch() { return watch_.get(); }  // Null unless the file asks for one.
 
  private:
@@ -50,6 +58,7 @@ class Graph {
   const Buffer& arena_;
   std::vector<int64_t> gear_;
   std::deque<Value> values_;
+  Noise noise_;
   std::unique_ptr<Body> body_;
   std::unique_ptr<OverflowWatch> watch_;
 };

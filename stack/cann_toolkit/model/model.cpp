@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "acl/acl_mdl.h"
+#include "runtime/core/determinism.h"
 #include "runtime/core/state.h"
 
 namespace cann::model {
@@ -146,8 +147,13 @@ Model::Model(OmFile file, const MemoryBudget& budget)
           "it has ", graphs.size(), " graphs and ", plans.size(), " memory plans");
   for (size_t i = 0; i < graphs.size(); ++i)
     graphs_.emplace_back(graphs[i], plans[i], weights_, arena_);
+  const runtime::DeterministicScope scope(is_deterministic());
   for (Graph& graph : graphs_) graph.prepare();
   describe();
+}
+
+bool Model::is_deterministic() const {
+  return file_.model["deterministic"] && file_.model["deterministic"].integer();
 }
 
 void Model::describe() {
@@ -185,6 +191,7 @@ void Model::execute(size_t gear, FunctionRef<Argument(size_t)> input,
                     FunctionRef<void(size_t, const Tensor&)> take_output) {
   std::lock_guard lock(turn_);
   const MemoryBudget::Scope charged(budget_);
+  const runtime::DeterministicScope scope(is_deterministic());
   Graph& graph = graphs_[gear];
   for (size_t i = 0; i < graph.inputs().size(); ++i) {
     const Port& port = interface_->inputs[i];

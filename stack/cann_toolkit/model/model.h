@@ -52,6 +52,7 @@ class Model {
                FunctionRef<void(size_t, const Tensor&)> take_output);
 
  private:
+  bool is_deterministic() const;
   void describe();
 
   std::mutex turn_;

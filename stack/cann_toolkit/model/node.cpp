@@ -130,7 +130,13 @@ std::string Node::origin(size_t unstored) const {
   const auto& origins = attribute("unstored").items();
   if (unstored < origins.size()) return std::string(origins[unstored].text());
   if (attribute("origin")) return std::string(attribute("origin").text());
-  return cann::text("node '", std::string(description_["name"].text()), "'");
+  return cann::text("node '", std::string(name()), "'");
+}
+
+bool Node::reads_a_result_of(const Node& other) const {
+  return std::any_of(other.outputs_.begin(), other.outputs_.end(), [&](const Value* value) {
+    return value && std::find(inputs_.begin(), inputs_.end(), value) != inputs_.end();
+  });
 }
 
 void Node::execute() {

@@ -35,12 +35,15 @@ class Node final : public ops::Node {
 
   // For the operators that exist only in a model, which no other kind of node prepares.
   static Node& of(ops::Node& node) { return static_cast<Node&>(node); }
+  Graph& graph() { return graph_; }
   Body& subgraph(std::string_view name);
 
   // For the overflow watch.
   HalfRange& half_range() { return half_range_; }
   // Where an unstored value comes from in the model, or for any other number the result.
   std::string origin(size_t unstored) const;
+  std::string_view name() const { return description_["name"].text(); }
+  bool reads_a_result_of(const Node& other) const;
   std::string_view op() const { return description_["op"].text(); }
 
   // For Body.
@@ -79,6 +82,7 @@ class Body {
   const Tensor& input(int index, const Shape& shape, aclDataType dtype);
   void execute();
   const Tensor& output(int index) const;
+  const std::vector<std::unique_ptr<Node>>& nodes() const { return nodes_; }
   // A scalar where the file gives none.
   Shape declared_input_shape(int index) const;
   Shape declared_output_shape(int index) const;

@@ -55,6 +55,28 @@ bool is_unharmed(const Tensor& found, const Tensor& wanted) {
                     [largest](float a, float b) { return cann::is_unharmed(a, b, largest); });
 }
 
+// The compiler adds these to change a type. They have no name in the model.
+bool is_conversion(const Node& node) {
+  return node.op() == "Elementwise" && node.attribute("program").items().empty();
+}
+
+// A node at fault. If its result is stored, also its readers, which would narrow that again.
+std::string nodes_to_keep(const Node& culprit, bool is_stored, const Body& body) {
+  std::vector<std::string_view> names;
+  const auto add = [&](const Node& node) {
+    if (std::find(names.begin(), names.end(), node.name()) == names.end())
+      names.push_back(node.name());
+  };
+  if (!is_conversion(culprit)) add(culprit);
+  for (const auto& node : body.nodes()) {
+    if (is_stored && node->reads_a_result_of(culprit) && !is_conversion(*node)) add(*node);
+  }
+  if (names.empty()) add(culprit);
+  std::string listed;
+  for (std::string_view name : names) listed.append(listed.empty() ? "" : ", ").append(name);
+  return listed;
+}
+
 }  // namespace
 
 // What a run gave: its outputs, or its error.
@@ -121,6 +143,7 @@ void OverflowWatch::after(Node& node, const std::vector<Value*>& results) {
 OverflowWatch::Outcome OverflowWatch::run(Body& body, const std::vector<Value*>& outputs,
                                           std::optional<Trial> trial) {
   trial_ = trial;
+  draws_ = draws_before_;
   try {
     body.execute();
     for (int i = 0; i < body.output_count(); ++i) body.output(i);  // Each must have been made.
@@ -134,6 +157,7 @@ OverflowWatch::Outcome OverflowWatch::run(Body& body, const std::vector<Value*>&
 
 void OverflowWatch::execute(Body& body, const std::vector<Value*>& outputs) {
   suspects_.clear();
+  draws_before_ = draws_;
   const Outcome first = run(body, outputs, std::nullopt);
   if (suspects_.empty()) return;
   for (const Trial trial :
@@ -141,7 +165,7 @@ void OverflowWatch::execute(Body& body, const std::vector<Value*>& outputs) {
     const auto is_resolved = [&](const Suspect& each) { return each.cause == trial.resolves; };
     if (std::none_of(suspects_.begin(), suspects_.end(), is_resolved)) continue;
     const Outcome resolved = run(body, outputs, trial);
-    if (!first.agrees_with(resolved)) blame(culprit(body, outputs, trial, resolved));
+    if (!first.agrees_with(resolved)) blame(culprit(body, outputs, trial, resolved), body);
   }
   first.restore(outputs);
 }
@@ -161,14 +185,17 @@ const OverflowWatch::Suspect& OverflowWatch::culprit(Body& body, const std::vect
   return *candidates[0];
 }
 
-void OverflowWatch::blame(const Suspect& suspect) {
+void OverflowWatch::blame(const Suspect& suspect, const Body& body) {
   const std::string origin = suspect.node->origin(suspect.value);
   fail(ACL_ERROR_RT_AICORE_OVER_FLOW,
        suspect.cause == Cause::kClip ? text("a constant of ", origin, " is clipped to fit float16")
                                      : text(origin, " overflows float16"),
        ", whose greatest number is 65504, and this spoils the result. Compile with "
        "--precision_mode_v2=origin for the model's own types, or with --precision_mode=force_fp32 "
-       "if those are float16. --precision_mode=force_fp16 gives the spoilt result, as on a card");
+       "if those are float16. To widen only these nodes, add them to the file of --keep_dtype, "
+       "one to a line: ",
+       nodes_to_keep(*suspect.node, suspect.value == HalfRange::kNone, body),
+       ". --precision_mode=force_fp16 gives the spoilt result, as on a card");
 }
 
 }  // namespace cann::model

@@ -18,6 +18,9 @@ namespace cann::model {
 
 class OverflowWatch {
  public:
+  // A trial must draw the same random numbers, so it winds `draws` back.
+  explicit OverflowWatch(uint64_t& draws) : draws_(draws) {}
+
   // Runs the body, whose outputs are then those of its first run.
   void execute(Body& body, const std::vector<Value*>& outputs);
 
@@ -44,8 +47,10 @@ class OverflowWatch {
   Outcome run(Body& body, const std::vector<Value*>& outputs, std::optional<Trial> trial);
   const Suspect& culprit(Body& body, const std::vector<Value*>& outputs, Trial trial,
                          const Outcome& resolved);
-  [[noreturn]] static void blame(const Suspect& suspect);
+  [[noreturn]] static void blame(const Suspect& suspect, const Body& body);
 
+  uint64_t& draws_;
+  uint64_t draws_before_ = 0;
   std::vector<Suspect> suspects_;
   std::optional<Trial> trial_;
 };

@@ -11,69 +11,6 @@
 namespace cann::ops {
 namespace {
 
-using Four = float __attribute__((vector_size(16)));
-
-// Four boxes. Those that are not set are empty.
-struct Boxes {
-  // All four the same.
-  static Boxes of(const float* numbers, bool centred) {
-    Boxes boxes;
-    for (int i = 0; i < 2; ++i) {
-      const float a = numbers[i], b = numbers[2 + i];
-      boxes.low[i] += centred ? a - b / 2 : std::min(a, b);
-      boxes.high[i] += centred ? a + b / 2 : std::max(a, b);
-    }
-    return boxes;
-  }
-
-  void set(int lane, const Boxes& other) {
-    for (int i = 0; i < 2; ++i) low[i][lane] = other.low[i][0], high[i][lane] = other.high[i][0];
-  }
-
-  Four area() const { return (high[0] - low[0]) * (high[1] - low[1]); }
-  bool any_overlaps(const Boxes& other, float most) const {
-    Four shared = Four{} + 1;
-    for (int i = 0; i < 2; ++i) {
-      const Four side = (high[i] < other.high[i] ? high[i] : other.high[i]) -
-                        (low[i] > other.low[i] ? low[i] : other.low[i]);
-      shared *= side > 0 ? side : Four{};
-    }
-    const auto over = (shared > 0 ? shared / (area() + other.area() - shared) : Four{}) > most;
-    return over[0] | over[1] | over[2] | over[3];
-  }
-
-  Four low[2] = {}, high[2] = {};
-};
-
-struct Suppression {
-  // The boxes that are kept of one image, for the scores of one class.
-  std::vector<int64_t> choose(const float* boxes, const float* scores, int64_t count) const {
-    // A heap, since few of the candidates may be needed.
-    std::vector<std::pair<float, int64_t>> waiting;
-    for (int64_t i = 0; i < count; ++i) {
-      if (scores[i] > least_score) waiting.emplace_back(scores[i], -i);
-    }
-    std::make_heap(waiting.begin(), waiting.end());
-    std::vector<Boxes> kept;
-    std::vector<int64_t> chosen;
-    for (; !waiting.empty() && chosen.size() < most; waiting.pop_back()) {
-      std::pop_heap(waiting.begin(), waiting.end());
-      const int64_t index = -waiting.back().second;
-      const Boxes box = Boxes::of(&boxes[index * 4], centred);
-      if (std::any_of(kept.begin(), kept.end(),
-                      [&](const Boxes& others) { return box.any_overlaps(others, most_overlap); }))
-        continue;
-      if (chosen.size() % 4 == 0) kept.emplace_back();
-      kept.back().set(chosen.size() % 4, box);
-      chosen.push_back(index);
-    }
-    return chosen;
-  }
-
-  double most, most_overlap, least_score;
-  bool centred;
-};
-
 using Group = std::vector<int64_t>;  // Positions along an axis, in order.
 
 // The groups are in the order of their values, or else of their first positions. NaN comes last.
@@ -99,12 +36,6 @@ std::vector<Group> equal_slices(const Tensor& x, AxisSplit split, bool by_value)
   });
   if (!by_value) std::sort(groups.begin(), groups.end());
   return groups;
-}
-
-// The tensor's own memory, or else a copy in `room`.
-const float* as_floats(const Tensor& tensor, std::vector<float>& room) {
-  return tensor.dtype == ACL_FLOAT ? data_of<float>(tensor)
-                                   : (room = all_elements<float>(tensor)).data();
 }
 
 }  // namespace
@@ -166,35 +97,6 @@ CANN_OPERATOR(TopK) {
       }
     });
   });
-}
-
-CANN_OPERATOR(NonMaxSuppression) {
-  node.read_everything();
-  node.input(1).require_rank(3, 3);
-  const Shape shape = node.input(1).shape;
-  node.input(0).require_shape({shape[0], shape[2], 4});
-  std::vector<float> copies[2];
-  const float *boxes = as_floats(node.input(0), copies[0]),
-              *scores = as_floats(node.input(1), copies[1]);
-  const auto setting = [&](int index, double otherwise) {
-    return node.optional_input(index) ? scalar<double>(node.input(index)) : otherwise;
-  };
-  const Suppression suppression{setting(2, 0), setting(3, 0), setting(4, -INFINITY),
-                                node.integer("center_point_box", 0) != 0};
-  std::vector<std::vector<int64_t>> chosen(shape[2] > 0 ? shape[0] * shape[1] : 0);
-  parallel_rows(chosen.size(), 16 * shape[2], [&](int64_t begin, int64_t end) {
-    for (int64_t line = begin; line < end; ++line) {
-      chosen[line] = suppression.choose(boxes + line / shape[1] * shape[2] * 4,
-                                        scores + line * shape[2], shape[2]);
-    }
-  });
-  int64_t total = 0;
-  for (const auto& indices : chosen) total += indices.size();
-  int64_t* to = data_of<int64_t>(node.output(0, {total, 3}, ACL_INT64));
-  for (size_t line = 0; line < chosen.size(); ++line) {
-    for (int64_t index : chosen[line])
-      *to++ = line / shape[1], *to++ = line % shape[1], *to++ = index;
-  }
 }
 
 CANN_OPERATOR(Unique) {

@@ -32,11 +32,19 @@ class Options:
     precision_mode: Any = _flag("force_fp16 (the default), must_keep_origin_dtype...")
     precision_mode_v2: Any = _flag("fp16, origin, cube_fp16in_fp32out, mixed_float16...")
     op_precision_mode: Any = _flag("a value of --precision_mode, or an .ini file (no effect)")
+    keep_dtype: Any = _flag("a file of the nodes that keep the model's precision")
+    customize_dtypes: Any = _flag("a file that gives nodes their types")
+    modify_mixlist: Any = _flag("a JSON file that edits the lists of the mixed modes")
+    is_weight_clip: Any = _flag("0 makes a constant that is too large infinite", True)
     input_fp16_nodes: Any = _flag('the inputs that are given as float16: "a;b"')
     output_type: Any = _flag('FP32, FP16, INT8...; or "node:0:FP16;..."')
     out_nodes: Any = _flag('the outputs: "node:0;node:1", or tensor names "y1;y2"')
     enable_fusion: Any = _flag("true (the default) or false", True)
     fusion_switch_file: Any = _flag("a file that switches fusion passes off and on")
+    optimization_switch: Any = _flag('the same in a line: "APass:on;BPass:off"')
+    oo_level: Any = _flag("O3 (the default), or O1 for no fusion", "O3")
+    deterministic: Any = _flag("1 gives the same bits on every CPU", False)
+    deterministic_level: Any = _flag("1, 2 and 3 mean --deterministic=1", "0")
     insert_op_conf: Any = _flag("a static AIPP file")
     disable_reuse_memory: Any = _flag("1 gives every tensor memory of its own", False)
     dump: Any = _flag("1 saves the graph after each stage as ONNX, beside the output", False)
@@ -47,6 +55,8 @@ class Options:
 
     def __post_init__(self) -> None:
         choose("log", self.log, LEVELS)
+        choose("oo_level", self.oo_level, ("O1", "O3"))
+        choose("deterministic_level", str(self.deterministic_level), ("0", "1", "2", "3"))
         choose("input_format", self.input_format or "NCHW", ("NCHW", "NCDHW", "ND"))
         modes = [
             f"high_{aim}{to}" for aim in ("performance", "precision") for to in ("", "_for_all")
@@ -59,6 +69,10 @@ class Options:
                 text = str(getattr(self, field.name)).strip().lower()
                 is_on = choose(field.name, text, ("0", "1", "false", "true")) in ("1", "true")
                 object.__setattr__(self, field.name, is_on)
+
+    @property
+    def is_deterministic(self) -> bool:
+        return self.deterministic or str(self.deterministic_level) != "0"
 
     def precision(self) -> tuple[str, Any]:
         """The mode's name and its Precision."""

@@ -66,10 +66,8 @@ def _dtype(name: str) -> np.dtype:
     return np.dtype(_TYPES[choose("output_type", name.upper(), _TYPES)])
 
 
-def reported_name(value: Value) -> str:
+def reported_name(value: Value, out_nodes: Any) -> str:
+    """node:index:tensor, or just the node:index by which --out_nodes chose it."""
     node = value.producer
-    return (
-        f"{node.name}:{node.outputs.index(value)}:{value.name}"
-        if node
-        else f"{value.name}:0:{value.name}"
-    )
+    place = f"{node.name}:{node.outputs.index(value)}" if node else f"{value.name}:0"
+    return place if place in items(out_nodes) else f"{place}:{value.name}"

@@ -1,4 +1,4 @@
-"""The fusion switch file, in either of its forms."""
+"""Which fusion passes are on: the switch file, in either of its forms, and the flags."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from ..._log import Log
 from ..optimise import PASS_NAMES
 from .options import Options, bad_value
 
-_FLAG = "fusion_switch_file"
+_FLAG, _LINE_FLAG = "fusion_switch_file", "optimization_switch"
 _GROUPS = ("GraphFusion", "UBFusion")
 # On a card these are fusions in the unified buffer, so that group's ALL rules them too.
 _IN_BUFFER = ("Elementwise", "Activation", "ConvAdd", "MatMulAdd")
@@ -23,42 +23,52 @@ _COMMENT = re.compile(r'("(?:[^"\\\n]|\\.)*"?)|(?:#|//).*|/\*(?s:.*?)(\*/|\Z)')
 
 def fusion_switches(options: Options, log: Log) -> Callable[[str], bool]:
     """Says whether a pass is on: by its own entry, else by ALL, else by --enable_fusion."""
-    path = options.fusion_switch_file
     states: dict[str, bool] = {}
-    for group, name, state in _entries(path) if path else ():
-        if not isinstance(state, str) or state.strip().lower() not in ("on", "off"):
-            raise bad_value(_FLAG, path, f"{name} is {state!r}, but must be on or off")
-        key = f"{group}.all" if name.upper() == "ALL" else name.lower()
-        states[key] = state.strip().lower() == "on"
-        if name.upper() != "ALL" and key not in map(str.lower, PASS_NAMES):
-            log.notice(f"{path}: there is no pass {name!r} here; {nearest(name, PASS_NAMES)}")
-    if path and not states:
-        log.notice(f"{path} switches no pass")
+    for flag in _FLAG, _LINE_FLAG:
+        if not (given := getattr(options, flag)):
+            continue
+        entries = list(_entries(given) if flag == _FLAG else _plain_entries(given, flag, given))
+        if not entries:
+            log.notice(f"{given} switches no pass")
+        for group, name, state in entries:
+            if not isinstance(state, str) or state.strip().lower() not in ("on", "off"):
+                raise bad_value(flag, given, f"{name} is {state!r}, but must be on or off")
+            key = f"{group}.all" if name.upper() == "ALL" else name.lower()
+            states[key] = state.strip().lower() == "on"
+            if name.upper() != "ALL" and key not in map(str.lower, PASS_NAMES):
+                log.notice(f"{given}: there is no pass {name!r} here; {nearest(name, PASS_NAMES)}")
+    otherwise = options.enable_fusion and options.oo_level != "O1"
 
     def is_on(name: str) -> bool:
         keys = [name.lower(), "GraphFusion.all"]
         if any(part in name for part in _IN_BUFFER):
             keys.insert(1, "UBFusion.all")
-        return next((states[key] for key in keys if key in states), options.enable_fusion)
+        return next((states[key] for key in keys if key in states), otherwise)
 
     return is_on
 
 
-def _entries(path: Any) -> Iterator[tuple[str, str, Any]]:
+def without_comments(text: str, flag: str, path: Any) -> str:
     def blanked(match: re.Match[str]) -> str:
         if match[2] == "":
-            raise bad_value(_FLAG, path, "a comment opens with /* and is never closed")
+            raise bad_value(flag, path, "a comment opens with /* and is never closed")
         return match[1] or "\n" * match[0].count("\n")  # Messages give the right line.
 
-    text = _COMMENT.sub(blanked, read_text(path, _FLAG))
-    if text.lstrip().startswith("{"):
-        yield from _json_entries(path, text)
-        return
+    return _COMMENT.sub(blanked, text)
+
+
+def _entries(path: Any) -> Iterator[tuple[str, str, Any]]:
+    text = without_comments(read_text(path, _FLAG), _FLAG, path)
+    is_json = text.lstrip().startswith("{")
+    return _json_entries(path, text) if is_json else _plain_entries(text, _FLAG, path)
+
+
+def _plain_entries(text: str, flag: str, given: Any) -> Iterator[tuple[str, str, Any]]:
     for number, line in enumerate(text.split("\n"), 1):
         for entry in filter(str.strip, re.split("[;,]", line)):
             match = re.fullmatch(r'\s*"?(\w+)"?\s*[:=]\s*"?(\w+)"?\s*', entry)
             if not match:
-                raise bad_value(_FLAG, path, f"line {number} is not like SomeFusionPass:off")
+                raise bad_value(flag, given, f"line {number} is not like SomeFusionPass:off")
             yield _GROUPS[0], match[1], match[2]
 
 

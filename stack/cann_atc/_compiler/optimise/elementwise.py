@@ -36,6 +36,8 @@ def to_programs(graph: Graph, join: bool) -> int:
     graph.nodes = [node for node in graph.nodes if node.output not in joined]
     for node in graph.nodes:
         if node.output in chains:
+            steps = filter(None, (value.producer for value in chains[node.output]))
+            node.parts = node.parts.union(*(step.parts for step in steps))
             _assemble(node, chains[node.output])
     return count + len(joined)
 

@@ -66,6 +66,7 @@ def rewrite(graph: Graph, session: Session, rule: Callable[[Rewriter, Node], Any
     """Returns the number of nodes replaced."""
     uses = graph.uses()
     replaced: dict[Value, Value] = {}
+    successors: list[tuple[Node, list[Node]]] = []
 
     def visit(graph: Graph) -> int:
         rewriter, count = Rewriter(session, uses), 0
@@ -73,11 +74,13 @@ def rewrite(graph: Graph, session: Session, rule: Callable[[Rewriter, Node], Any
             node.inputs = [replaced.get(value, value) for value in node.inputs]
             count += sum(map(visit, node.subgraphs()))
             rewriter.name = node.name
+            first = len(rewriter.nodes)
             result = rule(rewriter, node)
             if result is None:
                 rewriter.nodes.append(node)
                 continue
             count += 1
+            successors.append((node, rewriter.nodes[first:]))
             for new, old in zip([result] if isinstance(result, Value) else result, node.outputs):
                 rewriter.stand_in(new, old)
                 replaced[old] = new
@@ -89,4 +92,20 @@ def rewrite(graph: Graph, session: Session, rule: Callable[[Rewriter, Node], Any
     count = visit(graph)
     if count:
         graph.remove_dead_nodes()
+        _hand_down_parts(successors, set(graph.walk()))
     return count
+
+
+def _hand_down_parts(successors: list[tuple[Node, list[Node]]], live: set[Node]) -> None:
+    """New nodes stand for the one that they replace, and for those before it that went with it."""
+    counted = set(live)
+    for old, new in successors:
+        pending, parts = [old], set(old.parts)
+        while pending:
+            for source in {value.producer for value in pending.pop().inputs if value} - counted:
+                if source:
+                    counted.add(source)
+                    pending.append(source)
+                    parts |= source.parts
+        for node in new:
+            node.parts |= parts | {(node.name, node.op)}

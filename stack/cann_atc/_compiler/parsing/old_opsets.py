@@ -33,7 +33,7 @@ def why_not(node: Node, oldest: int) -> str | None:
     opset = node.opset or oldest
     if opset < oldest and node.op != "CastLike":
         then, later = schema_of(node.op, opset), schema_of(node.op, oldest)
-        if not then or then.since_version != later.since_version:
+        if not then or not later or then.since_version != later.since_version:
             return f"opsets before {oldest} are not supported"
     if node.op == "Scan" and opset < 9:
         return "the batched Scan of opset 8"

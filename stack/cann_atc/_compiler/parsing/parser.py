@@ -13,7 +13,7 @@ from ..._errors import BAD_MODEL, UNSUPPORTED, AtcError, Refusal, UnsupportedErr
 from ..._onnx import structure
 from ..graph import Constant, Graph, Node, Value
 from ..schemas import NEWEST_OPSET, schema_of
-from . import old_opsets
+from . import card_operators, old_opsets
 from .support import is_supported
 
 OLDEST_OPSET = 7
@@ -90,7 +90,8 @@ class _Parser:
             if output.producer and isinstance(source.type, ir.TensorType):  # Only for a dump.
                 declared = _declared(source)
                 output.dtype, output.shape = declared.dtype, declared.shape
-        return Graph(self._find(graph.inputs), self._find(graph.outputs), nodes)
+        outputs = self._find(graph.outputs)
+        return Graph(self._find(graph.inputs), outputs, card_operators.spell_out(nodes, outputs))
 
     def _find(self, values: Sequence[ir.Value | None]) -> list[Any]:
         return [None if value is None else self._values[value] for value in values]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import weakref
 from typing import Any
 
@@ -24,12 +25,14 @@ def is_too_large(constant: Constant) -> bool:
     return _too_large[constant]
 
 
-def narrowed(constant: Constant, dtype: Any) -> Constant:
+def narrowed(constant: Constant, dtype: Any, clips: bool) -> Constant:
+    limit = _greatest(dtype) if clips else np.inf
+
     def clip(array: np.ndarray) -> np.ndarray:
         beyond = _beyond(array, dtype)
         if beyond is None:
             return array
-        return np.where(beyond, np.sign(array).astype(FLOAT32) * _greatest(dtype), array)
+        return np.where(beyond, np.copysign(limit, array.astype(FLOAT32)), array)
 
     return Constant.derive("narrowed", clip, [constant], dtype, constant.shape)
 
@@ -44,9 +47,9 @@ def unclipped(constant: Constant) -> Constant:
     return Constant.derive("unclipped", round_the_rest, [constant], FLOAT32, constant.shape)
 
 
-def clipped_number(number: float) -> float:
+def clipped_number(number: float, clips: bool) -> float:
     is_clipped = MOST_FLOAT16 < abs(number) < np.inf
-    return float(np.sign(number)) * MOST_FLOAT16 if is_clipped else number
+    return math.copysign(MOST_FLOAT16 if clips else math.inf, number) if is_clipped else number
 
 
 def _greatest(dtype: Any) -> float:

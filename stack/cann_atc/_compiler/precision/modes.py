@@ -12,7 +12,7 @@ class Storage(enum.Enum):
     OWN = enum.auto()  # The model's type.
     NARROW = enum.auto()  # The mode's 16-bit type.
     WIDE = enum.auto()  # float32.
-    FOLLOW = enum.auto()  # NARROW for a simple node whose first input is narrow; otherwise OWN.
+    FOLLOW = enum.auto()  # NARROW if the node's first input is narrow; otherwise OWN.
 
 
 class Precision(NamedTuple):
@@ -22,6 +22,7 @@ class Precision(NamedTuple):
     others: Storage = Storage.OWN  # How every other node reads and writes.
     narrows_bfloat16: bool = False  # A float32 tensor is always open to narrowing.
     watched: bool = False  # A run that an overflow spoils is an error.
+    clips: bool = True  # A constant that is too large becomes the greatest number, not infinity.
 
 
 def _mixed(dtype: Any) -> Precision:

@@ -11,6 +11,7 @@ from ..optimise.epilogue import QUANT_PRODUCTS, QUANT_SCALE
 from ..schemas import onnx_type, schema_of
 from ..steps import TEST_STEPS, operands_of
 from . import clipping, unstored
+from .exceptions import KEPT, Choice, Exceptions, widest
 from .kept_wide import MOVES, Masks, inner_values
 from .modes import Precision, Storage
 
@@ -22,20 +23,21 @@ _MIXES_TYPES |= {"Pooling", "PoolingIndices", *_SAMPLING}
 _SIMPLE = MOVES | {"Elementwise", "Pooling", "Resize"}
 # The types of these are part of their meaning, or they would lose whole indices in 16 bits.
 _KEEPS_TYPES = frozenset(
-    "BitCast DequantizeLinear DynamicQuantizeLinear If Loop NonMaxSuppression QuantizeLinear "  # noqa: SIM905
-    "Range Scan".split()
+    "BatchMultiClassNMS BitCast DequantizeLinear DynamicQuantizeLinear If Loop "  # noqa: SIM905
+    "NonMaxSuppression QuantizeLinear Range Scan".split()
 )
 _SETS_ITS_TYPE = ("dtype", "output_datatype", "value")
 
 
-def apply(graph: Graph, precision: Precision) -> None:
+def apply(graph: Graph, precision: Precision, exceptions: Exceptions) -> None:
     """The graph's inputs and outputs keep their types, and so does all within a subgraph."""
-    _Retyper(graph, precision).run()
+    _Retyper(graph, precision, exceptions).run()
 
 
 class _Retyper:
-    def __init__(self, graph: Graph, precision: Precision) -> None:
-        self._graph, self._precision = graph, precision
+    def __init__(self, graph: Graph, precision: Precision, exceptions: Exceptions) -> None:
+        self._graph, self._precision, self._exceptions = graph, precision, exceptions
+        self._narrow = precision.narrow  # For the node at hand.
         self._nodes: list[Node] = []
         self._copies: dict[tuple[Value, Any], Value] = {}
         self._declared: dict[Value, Any] = {}  # The model's type, for each value that has another.
@@ -66,8 +68,9 @@ class _Retyper:
             self._exact.update(node.outputs[1:])
         for graph in node.subgraphs():
             self._keep_types_in(graph)
-        reads, writes = self._storage_of(node)
-        is_float16 = writes is Storage.NARROW and self._precision.narrow == FLOAT16
+        reads, writes, narrow = self._choose(node)
+        self._narrow = narrow or self._precision.narrow
+        is_float16 = writes is Storage.NARROW and self._narrow == FLOAT16
         declared_inputs, program = list(node.inputs), node.attributes.get("program")
         results = self._retype_outputs(node, writes)
         if node.op in _MIXES_TYPES:
@@ -91,21 +94,30 @@ class _Retyper:
         from_exact = all(v.constant or v in self._exact for v in node.inputs if v)
         return bool(node.inputs) and from_exact and not node.subgraphs()
 
-    def _storage_of(self, node: Node) -> tuple[Storage, Storage]:
-        """What the mode asks for its inputs, and for its outputs."""
-        precision = self._precision
-        if node.op in _MATRIX:
-            return Storage.NARROW if precision.narrow else Storage.OWN, precision.products
+    def _choose(self, node: Node) -> Choice:
+        precision, is_matrix = self._precision, node.op in _MATRIX
         has_input = any(value and value.dtype in KERNEL_FLOATS for value in node.inputs)
         can_change = has_input or node.op in ("Cast", "Elementwise")
-        if _keeps_types(node) or not can_change:
-            return Storage.OWN, Storage.OWN
-        storage = precision.others
-        if storage is Storage.FOLLOW:
-            first = node.inputs[0]
-            follows = node.op in _SIMPLE and first in self._declared
-            storage = Storage.NARROW if follows and first.dtype == precision.narrow else Storage.OWN
-        return storage, storage
+        if not is_matrix and (_keeps_types(node) or not can_change):
+            return KEPT
+        if choice := self._exceptions.of(node):
+            both = widest([choice.reads, choice.writes])
+            return choice if node.op in _MIXES_TYPES else Choice(both, both, choice.narrow)
+        if precision.others is Storage.FOLLOW:
+            storage = self._in_a_mixed_mode(node)
+            return Choice(storage, storage)
+        if is_matrix:
+            return Choice(Storage.NARROW if precision.narrow else Storage.OWN, precision.products)
+        return Choice(precision.others, precision.others)
+
+    def _in_a_mixed_mode(self, node: Node) -> Storage:
+        usual = Storage.FOLLOW if node.op in _SIMPLE else Storage.OWN
+        storage = self._exceptions.edited(node, Storage.NARROW if node.op in _MATRIX else usual)
+        if storage is not Storage.FOLLOW:
+            return storage
+        first = node.inputs[0]
+        is_narrowed = first in self._declared and first.dtype == self._precision.narrow
+        return Storage.NARROW if is_narrowed else Storage.OWN
 
     def _dtype(self, value: Value, storage: Storage) -> Any:
         declared = self._declared.get(value, value.dtype)
@@ -114,7 +126,7 @@ class _Retyper:
         can_narrow = declared == FLOAT32 or (
             self._precision.narrows_bfloat16 and declared != FLOAT16
         )
-        return self._precision.narrow if storage is Storage.NARROW and can_narrow else declared
+        return self._narrow if storage is Storage.NARROW and can_narrow else declared
 
     def _is_kept_wide(self, value: Value | None) -> bool:
         return value in self._inner or value in self._masks.values
@@ -177,13 +189,13 @@ class _Retyper:
 
     def _clip_scalars(self, node: Node) -> None:
         """A scalar is float32, unless it is too large, chosen, or compared with a float16."""
-        inputs = dict(enumerate(node.inputs))
+        inputs, clips = dict(enumerate(node.inputs)), self._precision.clips
         program = []
         for register, step in enumerate(node.attributes["program"], len(inputs)):
             name, operands = step[0], [i for i in operands_of(step) if i in inputs]
             is_mask = self._masks.has_register(node, register)
             if name == "Affine" and not is_mask:
-                step = [*step[:2], *map(clipping.clipped_number, step[2:])]
+                step = [*step[:2], *(clipping.clipped_number(number, clips) for number in step[2:])]
             program.append(step)
             for index in () if is_mask else operands:
                 value = inputs[index]
@@ -247,7 +259,8 @@ class _Retyper:
             elif dtype == FLOAT32:
                 copy = Value.of(value.name, value.constant.astype(dtype))
             else:
-                copy = Value.of(value.name, clipping.narrowed(value.constant, dtype))
+                narrowed = clipping.narrowed(value.constant, dtype, self._precision.clips)
+                copy = Value.of(value.name, narrowed)
             self._copies[value, dtype] = copy
         return self._copies[value, dtype]
 
@@ -275,6 +288,8 @@ def _needs_float32(node: Node, index: int) -> bool:
 
 def _allows_float16(node: Node, side: str, index: int) -> bool:
     schema = schema_of(node.op)
+    if schema is None:
+        return False
     formal = getattr(schema, side)
     parameter = formal[min(index, len(formal) - 1)]
     return "tensor(float16)" in parameter.types and parameter.name != "roi"

@@ -1,4 +1,5 @@
 // Contexts, streams and events.
+#include "runtime/core/determinism.h"
 #include "runtime/core/state.h"
 #include "soft_npu/host.h"
 
@@ -83,6 +84,7 @@ void set_current_context(void* handle) { current = handle; }
 }  // namespace cann::runtime
 
 bool softNpuIsDeterministic() {
+  if (cann::runtime::DeterministicScope::is_active()) return true;
   const auto* context = cann::runtime::current_context();
   return context != nullptr && context->options[ACL_OPT_DETERMINISTIC] > 0;
 }
