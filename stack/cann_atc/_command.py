@@ -16,6 +16,8 @@ import traceback
 from pathlib import Path
 from typing import NoReturn
 
+from cann_toolkit._hand_over import become_real_program
+
 from . import _errors
 from ._compiler.flags import card_flags
 from ._compiler.flags.options import Options, bad_value, choose, unquoted
@@ -27,7 +29,6 @@ _START = "ATC start working now, please wait for a moment."
 _SUCCESS = "ATC run success, welcome to the next use."
 _FAILURE = "ATC run failed, Please check the detail log, Try 'atc --help' for more information"
 _FAILED = 255
-_HANDED_OVER = "_CANN_ATC_HANDED_OVER"
 
 _CONVERTERS = {
     "0": "Caffe is not supported: convert the model to ONNX with caffe2onnx",
@@ -78,7 +79,7 @@ class _Parser(argparse.ArgumentParser):
 def main(arguments: list[str] | None = None) -> int:
     if arguments is None:
         arguments = sys.argv[1:]
-        _hand_over(arguments)
+        become_real_program("atc", arguments, ours="cann_atc")
         exit_cleanly_on_signals()
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(errors="backslashreplace", line_buffering=True)
@@ -89,22 +90,6 @@ def main(arguments: list[str] | None = None) -> int:
         return _FAILED
     except KeyboardInterrupt:
         return 128 + signal.SIGINT
-
-
-def _hand_over(arguments: list[str]) -> None:
-    """Becomes a real atc, if one is on the path."""
-    if os.environ.get(_HANDED_OVER):  # The other one was a wrapper of ours.
-        return
-    for folder in os.get_exec_path():
-        path = Path(folder, "atc")
-        with contextlib.suppress(OSError):
-            if path.is_file() and os.access(path, os.X_OK) and _is_real(path):
-                os.execve(path, [str(path), *arguments], {**os.environ, _HANDED_OVER: "1"})
-
-
-def _is_real(path: Path) -> bool:
-    with path.open("rb") as file:
-        return b"cann_atc" not in file.read(1 << 16)
 
 
 def _report(arguments: list[str]) -> int:

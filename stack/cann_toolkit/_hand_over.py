@@ -1,11 +1,13 @@
-"""Lets a package that is being imported give way to another of its name.
+"""Lets a package that is being imported, or a command, give way to another of its name.
 
 A stand-in gives way to the real package. A `_stand_in.py` marks a package as a stand-in.
 """
 
 from __future__ import annotations
 
+import contextlib
 import importlib.util
+import os
 import sys
 from collections.abc import Iterator
 from importlib.machinery import ModuleSpec, PathFinder
@@ -29,6 +31,18 @@ def hand_over_to_wheel(name: str, file: str) -> bool:
     if _paths.source_tree() or not installed.is_file() or installed.samefile(file):
         return False
     return _import_in_place(importlib.util.spec_from_file_location(name, installed))
+
+
+def become_real_program(name: str, arguments: list[str], ours: str) -> None:
+    """Runs a real program of this name, if any is on the path. Ours names the package `ours`."""
+    handed_over = f"_CANN_{name.upper()}_HANDED_OVER"
+    if os.environ.get(handed_over):  # The other one was a wrapper of ours.
+        return
+    for folder in os.get_exec_path():
+        path = Path(folder, name)
+        with contextlib.suppress(OSError):
+            if path.is_file() and os.access(path, os.X_OK) and not _mentions(path, ours):
+                os.execve(path, [str(path), *arguments], {**os.environ, handed_over: "1"})
 
 
 def find_real(name: str) -> ModuleSpec | None:
@@ -58,3 +72,8 @@ def _candidates(name: str) -> Iterator[ModuleSpec | None]:
 
 def _is_stand_in(origin: str) -> bool:
     return Path(origin).with_name("_stand_in.py").exists()
+
+
+def _mentions(program: Path, word: str) -> bool:
+    with program.open("rb") as file:
+        return word.encode() in file.read(1 << 16)

@@ -59,6 +59,7 @@ def entry_points(selection: Selection) -> dict[str, list[str]]:
         return {
             "console_scripts": [
                 "atc = cann_atc._command:main",
+                "bisheng = cann_ascendc._bisheng:main",
                 "cann-onnx = cann_atc._tools.command:main",
                 "cann-ops-nn = cann_cli._main:main",
                 "npu-smi = soft_npu._smi:main",

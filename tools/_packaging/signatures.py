@@ -55,7 +55,9 @@ def read(include: Path, compiler: Sequence[str]) -> dict[str, list[str | None]]:
 
 
 def _preprocessed(include: Path, compiler: Sequence[str]) -> str:
-    headers = sorted(path.relative_to(include) for path in include.rglob("*.h"))
+    # The other folders are Ascend C's, which is C++.
+    paths = [*include.glob("acl*/*.h"), *include.glob("soft_npu/*.h")]
+    headers = sorted(path.relative_to(include) for path in paths)
     # Freestanding C99 takes <stdint.h> from the compiler, without the C library's extensions.
     flags = ["-E", "-xc", "-std=c99", "-ffreestanding", "-D__attribute__(x)=", f"-I{include}"]
     source = "".join(f'#include "{header}"\n' for header in headers)

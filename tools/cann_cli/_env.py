@@ -41,6 +41,7 @@ def _exports(home: Path) -> str:
         "ASCEND_HOME_PATH": home,
         "ASCEND_TOOLKIT_HOME": home,
         "ASCEND_OPP_PATH": home / "opp",
+        "ASC_DIR": home / "lib64/cmake/ASC",  # For find_package(ASC).
     }
     lines = [f"export {name}={shlex.quote(str(value))}\n" for name, value in values.items()]
     libraries = shlex.quote(str(home / "lib64")) + '"${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"'

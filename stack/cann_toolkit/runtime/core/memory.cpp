@@ -93,6 +93,16 @@ bool release(void* address, bool on_host) {
   return true;
 }
 
+Allocation find_allocation(const void* address) {
+  std::lock_guard lock(ledger().mutex);
+  auto found = ledger().blocks.upper_bound(address);
+  if (found == ledger().blocks.begin()) return {};
+  const auto& [start, block] = *--found;
+  const size_t offset = reinterpret_cast<uintptr_t>(address) - reinterpret_cast<uintptr_t>(start);
+  if (block.freed || offset >= block.size) return {};
+  return {start, block.size};
+}
+
 const char* fault_of_range(const void* start, size_t size) {
   if (size > PTRDIFF_MAX) return "has a negative size";
   return size == 0 ? nullptr : softNpuFaultOfRange(start, 0, size);

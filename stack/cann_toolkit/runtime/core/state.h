@@ -15,6 +15,10 @@ namespace cann::runtime {
 
 // errors.cpp
 const char* take_error();
+// A launch with <<<>>> returns nothing. Its failure is kept for this thread's next wait, which asks
+// for it with its own status.
+void defer_error(aclError status, const char* message);
+aclError or_deferred_error(aclError status);
 
 // settings.cpp. An empty result means a bad setting, which has been reported.
 inline constexpr int32_t kMaxDevices = 64;
@@ -62,6 +66,12 @@ void set_current_context(void* handle);
 inline constexpr int32_t kHost = -1;
 aclError allocate(const char* who, int32_t device, size_t size, void** address);
 bool release(void* address, bool on_host);
+struct Allocation {
+  void* start = nullptr;
+  size_t size = 0;
+};
+// The live block that holds the address, if there is one.
+Allocation find_allocation(const void* address);
 // What is wrong with using these bytes, or null. Memory from elsewhere is taken on trust.
 const char* fault_of_range(const void* start, size_t size);
 

@@ -1,0 +1,12 @@
+# CMake runs this once, when a project first names the language.
+find_program(CMAKE_ASC_COMPILER bisheng REQUIRED)
+file(WRITE ${CMAKE_PLATFORM_INFO_DIR}/CMakeASCCompiler.cmake "
+set(CMAKE_ASC_COMPILER \"${CMAKE_ASC_COMPILER}\")
+set(CMAKE_ASC_COMPILER_ENV_VAR ASC)
+set(CMAKE_ASC_COMPILER_LOADED 1)
+set(CMAKE_ASC_SOURCE_FILE_EXTENSIONS asc)
+set(CMAKE_ASC_OUTPUT_EXTENSION .o)
+set(CMAKE_ASC_LINKER_PREFERENCE 50)
+")
+set(CMAKE_ASC_COMPILER_ENV_VAR ASC)
+include(CMakeFindBinUtils)
