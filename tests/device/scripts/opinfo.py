@@ -21,6 +21,7 @@ UNINITIALISED = ("empty", "new_empty")
 NO_SPARSE = "there are no sparse tensors on npu"
 EXPECTED = {
     "double": "gives float32, as on a card",
+    "to": "gives float32 for float64, as on a card",
     "to_sparse": NO_SPARSE,
     "sparse.sampled_addmm": NO_SPARSE,
     "sparse.mm.reduce": NO_SPARSE,
