@@ -120,6 +120,19 @@ def _startup(row: Row) -> Cells:
     return {"Step": row["label"], "Time": format_seconds(row["seconds"])}
 
 
+def _ascend_c(row: Row) -> Cells:
+    if "turns" in row:
+        cost, compared = _least(row, OURS), f"{1 / speed_up(row['turns']).value:.1f}x eager torch's"
+    elif "bytes" in row:
+        cost, compared = (
+            _megabytes(row["bytes"]),
+            f"{row['bytes'] / row['tensor_bytes']:.2f}x the tensors'",
+        )
+    else:
+        cost, compared = format_seconds(row["seconds"]), ""
+    return {"Work": row["label"], "Cost": cost, "Compared": compared}
+
+
 _CELLS: dict[str, Callable[[Row], Cells]] = {
     "operators": _operator,
     "training": _training,
@@ -130,6 +143,7 @@ _CELLS: dict[str, Callable[[Row], Cells]] = {
     "inspect": _tool,
     "import": _import,
     "startup": _startup,
+    "ascend-c": _ascend_c,
 }
 
 

@@ -26,6 +26,7 @@ SECTIONS = {
     "avx2-nodes": ("avx2 nodes", ["Reduce"]),
     "costs": ("costs", ["resnet50"]),
     "onnx-tools": ("onnx_tools", ["resnet50"]),
+    "ascend-c": ("ascend_c", ["checker on"]),
     "startup": ("startup", ["import torch"]),
 }
 

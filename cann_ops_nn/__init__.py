@@ -14,13 +14,15 @@ from cann_toolkit._version import __version__ as __version__
 def __getattr__(name: str) -> _Any:
     if name == "patch_model":
         return _importlib.import_module("._patch", __name__).patch_model
+    if name == "load_operator":
+        return _importlib.import_module("._ascend_c", __name__).load_operator
     if name.startswith("_") or name in ("ops", "op_builder"):
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     return _importlib.import_module("._exports", __name__).torch_op(name)
 
 
 def __dir__() -> list[str]:
-    return sorted({*globals(), "patch_model"})
+    return sorted({*globals(), "load_operator", "patch_model"})
 
 
 # Last, because operator folders are imported from here and may use the above.

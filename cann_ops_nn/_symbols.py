@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ctypes
+import json
 import os
 import warnings
 from collections.abc import Iterator
@@ -12,7 +13,7 @@ from pathlib import Path
 from cann_toolkit import _paths
 
 from . import _platform
-from ._vendors import Vendor
+from ._vendors import Vendor, installed_vendors
 
 _CUSTOM_LIBRARY = "libcust_opapi.so"
 
@@ -53,6 +54,7 @@ def find(*names: str) -> Found:
         if len(missing) < len(names):
             warnings.warn(f"cann_ops_nn skips {path}, which lacks {missing[0]}", stacklevel=1)
         tried.append(f"{path}: lacks {' and '.join(missing)}")
+    tried += _refusals(names[-1])
     raise LookupError(
         f"no library has {names[-1]}. Searched ASCEND_CUSTOM_OPP_PATH, LD_LIBRARY_PATH, vendor "
         "wheels and the toolkit:\n  " + "\n  ".join(tried)
@@ -106,9 +108,8 @@ def _open(path: Path) -> ctypes.CDLL:
     if not _platform.is_software():
         return ctypes.CDLL(str(path))
     # Kernel libraries link these by name.
-    core, *_ = (
-        ctypes.CDLL(str(_paths.library(name))) for name in ("soft_npu_core", "ascendcl", "nnopbase")
-    )
+    linked = ("soft_npu_core", "ascendcl", "nnopbase", "soft_npu_op_host")
+    core, *_ = (ctypes.CDLL(str(_paths.library(name))) for name in linked)
     library = ctypes.CDLL(str(path))
     if _own_symbol(library, "softNpuKernelAbiVersion"):
         built_for, ours = library.softNpuKernelAbiVersion(), core.softNpuAbiVersion()
@@ -117,7 +118,19 @@ def _open(path: Path) -> ctypes.CDLL:
                 f"{path} was built for version {built_for} of the toolkit's interface, "
                 f"but this is version {ours}: rebuild it"
             )
+    if hasattr(library, "softNpuPlanPackagedOperator"):  # It has Ascend C, which Python compiles.
+        from cann_ascendc._operators import loading
+
+        loading.library()
     return library
+
+
+def _refusals(symbol: str) -> Iterator[str]:
+    """What each package's build said when it left that Ascend C operator out."""
+    for home in (_paths.home(), *(vendor.library.parents[1] for vendor in installed_vendors())):
+        record = home / _paths.ASCEND_C / _paths.REFUSED
+        if record.is_file() and (reason := json.loads(record.read_bytes()).get(symbol)):
+            yield f"{home}: {reason}"
 
 
 def _own_symbol(library: ctypes.CDLL, name: str) -> int:

@@ -35,7 +35,10 @@ class HW(ctypes.Structure):
 @functools.cache
 def library() -> ctypes.CDLL:
     """Its functions, and those of the libraries that it links, have the headers' signatures."""
-    loaded = ctypes.CDLL(str(_paths.library("ascendcl")))
+    return with_signatures(ctypes.CDLL(str(_paths.library("ascendcl"))))
+
+
+def with_signatures(loaded: ctypes.CDLL) -> ctypes.CDLL:
     for name, (result, *arguments) in json.loads(_paths.signatures().read_bytes()).items():
         if function := getattr(loaded, name, None):
             function.restype = result and getattr(ctypes, result)

@@ -6,6 +6,9 @@ from pathlib import Path
 
 _PACKAGE = Path(__file__).resolve().parent
 SIGNATURES = "signatures.json"
+# The folder with the sources of a kernel library's Ascend C operators, beside the library's folder.
+ASCEND_C = "ascend_c"
+REFUSED = "refused.json"  # In that folder: why the library lacks each of some symbols.
 
 
 def source_tree() -> Path | None:

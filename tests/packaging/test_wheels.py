@@ -278,3 +278,20 @@ def test_every_folder_links_as_a_package_of_its_own(tmp_path):
         environment.run(f"bash build.sh --pkg {flag} --ops={folder.name}", tree)
         headers = (tree / "build_out/vendors/custom_nn/op_api/include").glob("*.h")
         assert {h.name for h in headers} == {h.name for h in folder.path.glob("op_api/aclnn_*.h")}
+
+
+def test_an_ascend_c_folder_ships_with_its_generated_function(guided):
+    tree, environment, _ = guided
+    environment.run("cann-ops-nn new --ascend-c experimental/mine/scale", tree)
+    by_hand = shutil.copytree(tree / "experimental/mine/scale", tree / "experimental/mine/by_hand")
+    shutil.rmtree(by_hand / "torch_extension")
+    (by_hand / "op_api").mkdir()
+    (by_hand / "op_api/aclnn_by_hand.cpp").write_text('#include "opdev/op_executor.h"\n')
+    (by_hand / "op_host/CMakeLists.txt").unlink()
+    build = "bash build.sh --torch_extension --experimental --ops=scale,by_hand --vendor_name=ac"
+    assert "mine/by_hand: its aclnn function is written by hand" in environment.run(build, tree)
+    shutil.rmtree(tree / "experimental/mine")
+    environment.run("pip install dist/cann_ops_nn_ac-*.whl && rm dist/cann_ops_nn_ac-*.whl", tree)
+    code = "import torch, cann_ops_nn; print(cann_ops_nn.scale(torch.ones(2).npu(), 3.0).tolist())"
+    assert environment.python(code).splitlines()[-1] == "[3.0, 3.0]"
+    environment.run("pip uninstall --yes cann-ops-nn-ac")

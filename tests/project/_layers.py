@@ -43,7 +43,7 @@ EXCEPTIONS = {
 TOOLKIT = [
     *([name] for name in ("include", "common", "simd", "runtime", "descriptors", "opdev")),
     *([name] for name in ("cube", "kernels", "ops")),
-    ["opapi", "model", "ascendc"],
+    ["opapi", "model", "ascendc", "op_host"],
 ]
 OPERATORS_MAY_INCLUDE = {"opdev", "simd", "cube", "kernels", "common"}
 TORCH_HEADERS = {"torch", "torch_npu", "ATen", "c10", "pybind11"}

@@ -57,6 +57,9 @@ def made_up(product_seconds=1.0):
         row("nodes", "Pad", turns=turns(4.0, {"ONNX Runtime": 1.0}), error=0.0),
         row("inspect", "net", turns=step),
         row("import", "net", turns=step, memory={"ours": 1}),
+        row("ascend-c", "build", seconds=4.0),
+        row("ascend-c", "call", turns=turns(3.0, {"eager": 2.0})),
+        row("ascend-c", "memory", bytes=8e6, tensor_bytes=32e6),
         row("startup", "import", peak=120.0, seconds=1.0),
     ]
     avx2 = [operator("narrow", 8.0, peak=50.0)]
@@ -91,6 +94,7 @@ def test_the_regions_are_filled_and_the_prose_is_kept(tree):
         assert loss in summary
     assert "narrow (0.25x)" in page.partition("## On AVX2")[2]
     assert "| quick | 4.00x | 4.00 to 4.00 | 500 ms | 2 s, compiled | 1.00 | 16.00x |" in page
+    assert "| call | 3 s | 1.5x eager torch's |\n| memory | 8 MB | 0.25x the tensors' |" in page
     assert "| Cube | 120 | 90 | 45 | 75% |" in page
     assert "| net | +3.0% | +1.0% to +3.0% |" in page
     for name in _writing.PAGES:

@@ -10,12 +10,14 @@ import shutil
 import tempfile
 from pathlib import Path
 
+from cann_toolkit import _paths
 from cann_toolkit._folders import OperatorFolder, symbols_of
 from cann_toolkit._version import __version__
 
 from . import FILES, TOOLKIT, TREE, UsageError, files_under, kernels, torch_npu_files
+from .ascend_c import AscendC
 from .selection import Selection, all_operators
-from .sources import api_headers, cpu_sources
+from .sources import cpu_sources, declared_symbols
 
 # Each package of the wheel, with its folder in the tree.
 PACKAGES = {
@@ -38,7 +40,6 @@ ATC_EXTRA = [
     "tqdm",
 ]
 STANDINS = "cann_standins"
-_SYMBOL = re.compile(r"\b(aclnn\w+)GetWorkspaceSize\s*\(")
 
 
 def version(selection: Selection) -> str:
@@ -96,11 +97,13 @@ def lay_out_full_wheel(selection: Selection, root: Path) -> None:
 
 def lay_out_vendor_wheel(selection: Selection, root: Path) -> None:
     package = root / selection.package
-    _lay_out_op_api(selection, package)
+    ascend_c = _lay_out_op_api(selection, package)
     _copy(FILES / "vendor_init.py", package / "__init__.py")
     _collect_operators(selection, package)
     (package / "built_by.txt").write_text(f"{__version__}\n")
-    symbols = dict(pair for folder in selection.folders for pair in _symbols(folder).items())
+    symbols = dict(
+        pair for folder in selection.folders for pair in _symbols(folder, ascend_c).items()
+    )
     (package / "symbols.json").write_text(json.dumps(symbols))
 
 
@@ -124,14 +127,17 @@ def source_files() -> list[str]:
     return [str(path.relative_to(TREE)) for path in files]
 
 
-def _lay_out_op_api(selection: Selection, root: Path) -> None:
+def _lay_out_op_api(selection: Selection, root: Path) -> AscendC:
     with tempfile.TemporaryDirectory() as scratch:
-        kernels.install(selection.folders, Path(scratch), vendor=True)
+        ascend_c = kernels.install(selection.folders, Path(scratch), vendor=True)
         for library in Path(scratch).glob("lib64/*.so"):
             _copy(library, root / "op_api/lib" / library.name)
         for header in Path(scratch).glob("include/aclnnop/*.h"):
             _copy(header, root / "op_api/include" / header.name)
             _copy(header, root / "op_api/include/aclnnop" / header.name)
+        for source in files_under(Path(scratch, _paths.ASCEND_C)):
+            _copy(source, root / "op_api" / source.relative_to(scratch))
+    return ascend_c
 
 
 def _collect_operators(selection: Selection, package: Path) -> None:
@@ -150,12 +156,12 @@ def _collect_operators(selection: Selection, package: Path) -> None:
                 (level / "__init__.py").touch()
 
 
-def _symbols(folder: OperatorFolder) -> dict[str, list[str]]:
+def _symbols(folder: OperatorFolder, ascend_c: AscendC) -> dict[str, list[str]]:
     """What the folder's kernels define for each of its operators."""
-    sources = cpu_sources(folder)
-    files = [*api_headers(folder), *sources] if sources else []
-    text = "".join(path.read_text(errors="replace") for path in files)
-    symbols, operators = sorted(set(_SYMBOL.findall(text))), folder.operators()
+    symbols = declared_symbols(folder) if cpu_sources(folder) else []
+    if folder in ascend_c.functions:
+        symbols = [ascend_c.functions[folder].symbol]
+    operators = folder.operators()
     return {name: symbols_of(name, operators, symbols) for name in operators}
 
 

@@ -17,8 +17,9 @@ from cann_toolkit._jit._key import digest
 from cann_toolkit._jit._lock import locked
 from cann_toolkit._jit._tools import find_compiler, find_ninja, max_jobs, missing_compiler
 
-from . import TOOLKIT, TREE, UsageError, files_under, notice, signatures, torch_npu_files
-from .sources import api_headers, cpu_sources, has_ascend_c, left_out
+from . import TOOLKIT, TREE, UsageError, files_under, signatures, torch_npu_files
+from .ascend_c import AscendC
+from .sources import api_headers, cpu_sources, left_out
 
 _BUILD = TREE / "build" / "kernels"
 _OWN_HEADERS = TOOLKIT / "include/aclnnop"
@@ -30,17 +31,13 @@ def build_for_this_cpu() -> None:
     os.environ.setdefault(_INSTRUCTION_SETS, "native")
 
 
-def install(folders: Iterable[OperatorFolder], prefix: Path, vendor: bool = False) -> None:
+def install(folders: Iterable[OperatorFolder], prefix: Path, vendor: bool = False) -> AscendC:
     """Put `include/` and `lib64/` in `prefix`: for a vendor, with only the operators' library."""
     folders = list(folders)
-    for folder in filter(has_ascend_c, folders):
-        notice(
-            f"skipping the Ascend C in {folder.category}/{folder.name}, which does not run on the "
-            "software NPU. Only its op_api/*_cpu.cpp are compiled: see the operator guide."
-        )
-    if any(map(cpu_sources, folders)) or not vendor:
+    ascend_c = AscendC.among(folders)
+    if any(map(cpu_sources, folders)) or ascend_c.pending or not vendor:
         with locked(_BUILD.with_suffix(".lock")):
-            _cmake_install(folders, prefix, vendor)
+            _cmake_install(folders, ascend_c, prefix, vendor)
     headers = prefix / "include" / "aclnnop"
     headers.mkdir(parents=True, exist_ok=True)
     wanted = {path.name: path for folder in folders for path in api_headers(folder)}
@@ -49,9 +46,13 @@ def install(folders: Iterable[OperatorFolder], prefix: Path, vendor: bool = Fals
     for header in headers.glob("*.h"):  # Those of operators that have since been removed.
         if header.name not in wanted and not (_OWN_HEADERS / header.name).exists():
             header.unlink()
+    ascend_c.install(prefix)
+    return ascend_c
 
 
-def _cmake_install(folders: list[OperatorFolder], prefix: Path, vendor: bool) -> None:
+def _cmake_install(
+    folders: list[OperatorFolder], ascend_c: AscendC, prefix: Path, vendor: bool
+) -> None:
     compiler = find_compiler()
     if compiler is None:
         raise UsageError(missing_compiler())
@@ -74,15 +75,34 @@ def _cmake_install(folders: list[OperatorFolder], prefix: Path, vendor: bool) ->
     }
     definitions = [f"-D{name}={value}" for name, value in settings.items()]
     quiet = ["--log-level=WARNING", "-DCMAKE_INSTALL_MESSAGE=NEVER"]
-    steps = {
-        "configure": ["-S", str(TREE), "-B", str(_BUILD), "-GNinja", *quiet, *definitions],
-        "compile": ["--build", str(_BUILD), f"-j{jobs}", "--target", "opapi" if vendor else "all"],
-        "install": ["--install", str(_BUILD), "--prefix", str(prefix)],
-    }
     environment = {name: value for name, value in os.environ.items() if name != "DESTDIR"}
-    for step, arguments in steps.items():
+
+    def run(step: str, *arguments: str) -> None:
         if subprocess.run([cmake, *arguments], env=environment).returncode != 0:
             raise UsageError(f"the kernels failed to {step}; the messages are above")
+
+    def build(target: str, generated: list[Path]) -> None:
+        sources = f"-DCANN_GENERATED={';'.join(map(str, generated))}"
+        run(
+            "configure",
+            "-S",
+            str(TREE),
+            "-B",
+            str(_BUILD),
+            "-GNinja",
+            *quiet,
+            *definitions,
+            sources,
+        )
+        run("compile", "--build", str(_BUILD), f"-j{jobs}", "--target", target)
+
+    if ascend_c.pending:  # Their definitions are read by running them.
+        build("soft_npu_op_host", [])
+    generated = ascend_c.generate(_BUILD)
+    if vendor and not generated and not any(map(cpu_sources, folders)):
+        return
+    build("opapi" if vendor else "all", generated)
+    run("install", "--install", str(_BUILD), "--prefix", str(prefix))
     if not vendor:
         signatures.write(TOOLKIT / "include", compiler.command, prefix / _paths.SIGNATURES)
         torch_npu_files.gather(prefix)

@@ -11,6 +11,7 @@ from cann_toolkit._folders import OperatorFolder
 from . import TOOLKIT
 
 _INCLUDE = re.compile(rb'#\s*include\s*["<]([^">]+)')
+_SYMBOL = re.compile(r"\b(aclnn\w+)GetWorkspaceSize\s*\(")
 
 
 def left_out(folders: list[OperatorFolder], vendor: bool) -> list[Path]:
@@ -34,6 +35,14 @@ def cpu_sources(folder: OperatorFolder) -> list[Path]:
 def api_headers(folder: OperatorFolder) -> list[Path]:
     places = ("op_api", "op_host/op_api")
     return [path for place in places for path in sorted(folder.path.glob(f"{place}/aclnn_*.h"))]
+
+
+def declared_symbols(folder: OperatorFolder) -> list[str]:
+    """The aclnn functions that its headers and its CPU sources name."""
+    files = [*api_headers(folder), *cpu_sources(folder)]
+    return sorted(
+        {name for path in files for name in _SYMBOL.findall(path.read_text(errors="replace"))}
+    )
 
 
 def _sources(folder: OperatorFolder) -> list[Path]:

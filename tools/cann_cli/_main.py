@@ -30,9 +30,9 @@ def _parser() -> argparse.ArgumentParser:
     )
     command("clear-cache", "remove everything that was compiled at first use")
     command("doctor", "check the compiler, headers, ninja and the cache")
-    command("new", "write a working, tested operator folder").add_argument(
-        "folder", metavar="CATEGORY/OPERATOR"
-    )
+    new = command("new", "write a working, tested operator folder")
+    new.add_argument("folder", metavar="CATEGORY/OPERATOR")
+    new.add_argument("--ascend-c", action="store_true", help="write its kernel in Ascend C")
     command("env", "print the exports with which C programs build and run").add_argument(
         "--install", metavar="PREFIX", help="lay out ascend-toolkit/set_env.sh and opp/ in PREFIX"
     )

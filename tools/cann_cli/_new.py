@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import keyword
+import os
 import re
 import tempfile
 from pathlib import Path
@@ -15,10 +16,19 @@ from ._main import CommandError
 _TEMPLATES = Path(__file__).parent / "_templates"
 _OWN_FOLDERS = {"benchmarks", "docs", "examples"}
 # What the generated files, `cann_ops_nn` or C++ already mean by these names.
-_RESERVED = {"ops", "op_builder", "patch_model", "torch", "folder", "annotations", "pytest"}
+_RESERVED = {
+    "ops",
+    "op_builder",
+    "load_operator",
+    "patch_model",
+    "torch",
+    "folder",
+    "annotations",
+    "pytest",
+}
 
 
-def run(folder: str) -> None:
+def run(folder: str, ascend_c: bool) -> None:
     *parents, name = parts = folder.rstrip("/").split("/")
     experimental = len(parents) == 2 and parents[0] == EXPERIMENTAL
     if len(parents) != 1 and not experimental:
@@ -32,8 +42,11 @@ def run(folder: str) -> None:
     for other in find_folders(root) if clone else []:
         if name in (other.name, *other.operators()):
             raise CommandError(f"{other.path} already defines {name}")
-    _write(target, name)
+    _write(target, name, "ascend_c" if ascend_c else "cpu")
     print(f"Wrote {target}")
+    if ascend_c:  # Its test loads the folder as it is, so nothing need be built first.
+        print(f"  python -m pytest {os.path.relpath(target)}")
+        return
     if clone is None:
         print("It is built with the project: move it to the same place in a clone. Then, there:")
     if experimental:
@@ -60,13 +73,14 @@ def _enclosing_clone() -> Path | None:
     return next(clones, None)
 
 
-def _write(target: Path, name: str) -> None:
+def _write(target: Path, name: str, kind: str) -> None:
     camel = "".join(word.capitalize() for word in name.split("_"))
     target.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".", dir=target.parent) as scratch:
-        for template in _TEMPLATES.rglob("*.in"):
-            relative = str(template.relative_to(_TEMPLATES).with_suffix("")).replace("NAME", name)
-            path = Path(scratch, name, relative)
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_text(Template(template.read_text()).substitute(name=name, Name=camel))
+        for root in (_TEMPLATES / "shared", _TEMPLATES / kind):
+            for template in root.rglob("*.in"):
+                relative = str(template.relative_to(root).with_suffix("")).replace("NAME", name)
+                path = Path(scratch, name, relative)
+                path.parent.mkdir(parents=True, exist_ok=True)
+                path.write_text(Template(template.read_text()).substitute(name=name, Name=camel))
         Path(scratch, name).rename(target)

@@ -3,6 +3,7 @@
 from ._build import ensure_all_built, ensure_built, find_built
 from ._errors import BuildError, CompileError
 from ._load import load_dependencies, load_library, load_module
+from ._root import cache_root
 from ._spec import BuildSpec
 from ._torch import against_torch
 
@@ -11,6 +12,7 @@ __all__ = [
     "BuildSpec",
     "CompileError",
     "against_torch",
+    "cache_root",
     "ensure_all_built",
     "ensure_built",
     "find_built",

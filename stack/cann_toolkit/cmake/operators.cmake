@@ -19,7 +19,10 @@ endforeach()
 list(REMOVE_ITEM api_sources ${CANN_SKIP})
 list(REMOVE_ITEM kernel_sources ${CANN_SKIP})
 
-add_library(opapi SHARED ${api_sources})
+add_library(opapi SHARED ${api_sources} ${CANN_GENERATED})
+if(CANN_GENERATED)
+  target_link_libraries(opapi PRIVATE soft_npu_op_host)
+endif()
 target_link_libraries(opapi PRIVATE opdev)
 # Of several copies of an inline function outside the instruction sets' namespaces, such as
 # std::min, the linker keeps the first. In this order that one runs wherever any of them is called.
