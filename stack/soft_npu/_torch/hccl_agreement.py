@@ -53,8 +53,8 @@ class _Header(NamedTuple):
     dtype: int = _NONE
     reduction: int = _NONE
     root: int = _NONE
-    count: int = _NONE
-    division: int = _NONE  # A checksum of how a coalesced call divides its count among tensors.
+    elements: int = _NONE
+    division: int = _NONE  # A checksum of how a coalesced call divides them among tensors.
     machine: int = _NONE
     device: int = _NONE
 
@@ -65,7 +65,7 @@ _COMPARED: dict[str, tuple[str, Any]] = {
     "dtype": ("dtype", _DTYPES.__getitem__),
     "reduction": ("reduction", lambda kind: Reduction(kind).name),
     "root": ("root rank", str),
-    "count": ("count of elements", str),
+    "elements": ("count of elements", str),
     "division": ("sizes of the coalesced tensors", "checksum {}".format),
 }
 
@@ -90,7 +90,7 @@ def describe(name: str, arguments: dict[str, Any], ranks: int) -> list[int]:
     )
     counts = [tensor.numel() for tensor in own]
     if "coalesced" in name or collective not in ("all_gather", "reduce_scatter", "all_to_all"):
-        header = header._replace(count=sum(counts), division=zlib.crc32(str(counts).encode()))
+        header = header._replace(elements=sum(counts), division=zlib.crc32(str(counts).encode()))
     elif collective == "all_gather":
         sent, expected = counts * ranks, _shares(outputs, None, ranks)
     elif collective == "reduce_scatter":
