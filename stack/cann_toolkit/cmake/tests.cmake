@@ -13,6 +13,17 @@ foreach(source ${programs})
   add_test(NAME ${name} COMMAND ${name})
 endforeach()
 
+# These test Ascend C's engine. As kernels do, they fill narrow fields from wider values.
+file(GLOB programs CONFIGURE_DEPENDS ${TOOLKIT}/tests/ascendc/*.cpp)
+foreach(source ${programs})
+  cmake_path(GET source STEM name)
+  add_executable(${name} ${source})
+  target_include_directories(${name} PRIVATE ${TOOLKIT}/include/ascendc ${TOOLKIT}/tests/support)
+  target_compile_options(${name} PRIVATE -Wno-narrowing)
+  target_link_libraries(${name} PRIVATE soft_npu_ascendc ascendcl)
+  add_test(NAME ${name} COMMAND ${name})
+endforeach()
+
 # These test the Vector and Cube units from inside, on each instruction set.
 file(GLOB programs CONFIGURE_DEPENDS ${TOOLKIT}/tests/units/*.cpp)
 foreach(source ${programs})

@@ -24,7 +24,7 @@ MarkedParts undefined_results(const Call& call, Op op, const Elements* operands,
         continue;
       }
       for (uint64_t i = begin; i < end; ++i) {
-        const bool chosen = operands[1].get(i) == (k == 2);
+        const bool chosen = (operands[1].get(i) != 0) == (k == 2);
         if (chosen) results.push_back({{i * width, (i + 1) * width}, part.first_reader});
       }
     }

@@ -139,6 +139,21 @@ void transpose_blocks(const Caller& caller, const BlockTranspose& transpose) {
   }
 }
 
+void interleave(const Caller& caller, const Local (&to)[2], const Local (&from)[2],
+                int element_bytes, int64_t count, bool undo) {
+  Call call(caller, Pipe::kVector);
+  const uint8_t* sources[] = {call.read(from[0], 0, count * element_bytes),
+                              call.read(from[1], 0, count * element_bytes)};
+  Collected results[] = {Collected(call), Collected(call)};
+  for (int64_t i = 0; i < 2 * count; ++i) {
+    const uint8_t* element = undo ? sources[i / count] + i % count * element_bytes
+                                  : sources[i % 2] + i / 2 * element_bytes;
+    results[undo ? i % 2 : i / count].append(element, element_bytes);
+  }
+  results[0].store(to[0], 0);
+  results[1].store(to[1], 0);
+}
+
 void copy_view(const Caller& caller, const Local& to, const Local& from, int element_bytes,
                const View& view) {
   LibraryCall call(caller);

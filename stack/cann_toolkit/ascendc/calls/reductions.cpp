@@ -1,6 +1,4 @@
 // Reductions of tensors.
-#include <cmath>
-
 #include "ascendc/calls/repeats.h"
 #include "ascendc/engine/library.h"
 
@@ -139,36 +137,6 @@ void reduce_lines(const Caller& caller, Reduction reduction, const Local& to, co
   }
   for (int64_t line = 0; line < lines.lines; ++line) {
     call.store(to, line * bytes, &results[line].first, bytes, results[line].second);
-  }
-}
-
-void softmax(const Caller& caller, const Softmax& softmax) {
-  LibraryCall call(caller);
-  const auto store_reals = [&](const Operand& to, int64_t first, const std::vector<double>& values,
-                               const std::optional<Caller>& undefined) {
-    const int bytes = width_of(to.type) / 8;
-    std::vector<uint8_t> encoded(values.size() * bytes);
-    const Elements elements(encoded.data(), to.type);
-    for (size_t i = 0; i < values.size(); ++i) elements.set(i, bits_of_real(values[i], to.type));
-    call.store(to.local, first * bytes, encoded.data(), encoded.size(), undefined);
-  };
-  for (int64_t row = 0; row < softmax.rows; ++row) {
-    const Elements source = read_elements(call, softmax.from, row * softmax.stride, softmax.length);
-    const auto undefined =
-        call.core.undefined.first_reader(bits_of(source, softmax.length), caller);
-    std::vector<double> values(softmax.length);
-    double maximum = -INFINITY, sum = 0;
-    for (int64_t i = 0; i < softmax.length; ++i) {
-      values[i] = real_of(source.get(i), source.type);
-      maximum = std::max(maximum, values[i]);
-    }
-    for (const double value : values) sum += std::exp(value - maximum);
-    for (double& value : values) value = std::exp(value - maximum) / sum;
-    store_reals(softmax.to, row * softmax.stride, values, undefined);
-    if (softmax.sums.local.address == nullptr) continue;
-    const size_t per_block = kBlockBytes * 8 / width_of(softmax.sums.type);
-    store_reals(softmax.sums, row * per_block, std::vector(per_block, sum), undefined);
-    store_reals(softmax.maxima, row * per_block, std::vector(per_block, maximum), undefined);
   }
 }
 

@@ -153,6 +153,12 @@ void trap(const Caller& caller, const char* reason) {
   Core::current().fail({Level::kError, "trap", caller, reason, ""});
 }
 
+void fail_assertion(const char* condition, Site site) {
+  if (running != nullptr) trap({"The assertion", site}, text(condition, " fails").c_str());
+  std::fprintf(stderr, "%s:%d: the assertion %s fails\n", site.file, site.line, condition);
+  std::abort();
+}
+
 void refuse(const Caller& caller, const char* reason) {
   Core::current().fail({Level::kError, "unsupported", caller, reason, ""});
 }

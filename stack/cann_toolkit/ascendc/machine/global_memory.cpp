@@ -8,16 +8,17 @@
 namespace softnpu {
 namespace {
 
-// The region that a tensor was made from. A pointer just past the end of one still belongs to it.
+// The region that a tensor was made from. Failing that, it is the one that is accessed, or the one
+// that the tensor starts just after.
 const Region* region_of(const Request& request, const Global& tensor, uint64_t first) {
   const auto base = reinterpret_cast<uintptr_t>(tensor.base);
   const Region* best = nullptr;
   int best_score = 0;
   for (const Region& region : request.regions) {
     const Range range = region.range;
-    const bool has_base = range.begin <= base && base <= range.end;
+    const bool has_base = range.begin <= base && base < range.end;
     const bool has_first = range.begin <= first && first < range.end;
-    const int score = has_base + (has_base && base < range.end) + has_first * (has_base ? 2 : 1);
+    const int score = 4 * has_base + 2 * has_first + (base == range.end);
     // Views of one tensor may overlap, and the one that reaches furthest then counts.
     if (score > best_score || (score == best_score && best && range.end > best->range.end)) {
       best = &region;

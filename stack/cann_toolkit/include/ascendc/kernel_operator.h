@@ -19,8 +19,10 @@
 #include "api/scalars.h"
 #include "api/system.h"
 #include "api/tensor_lists.h"
+#include "api/undocumented.h"
 #include "library/filling.h"
 #include "library/maths.h"
+#include "library/normalisation.h"
 #include "library/reductions.h"
 #include "library/sorting.h"
 
@@ -28,6 +30,7 @@
 #include "registers/arithmetic.h"
 #include "registers/memory.h"
 #include "registers/movement.h"
+#include "registers/undocumented.h"
 #include "simt/atomics.h"
 #include "simt/maths.h"
 #include "simt/threads.h"

@@ -10,6 +10,7 @@ namespace AscendC {
 #define SOFT_NPU_PRECISION const auto& kPrecision = DEFAULT_DIV_CONFIG
 
 #define SOFT_NPU_UNARY(Name, op)                                                                  \
+  SOFT_NPU_ADDRESSABLE(Name)                                                                      \
   template <class T, SOFT_NPU_PRECISION>                                                          \
   void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, int32_t count, SOFT_NPU_SITE) { \
     using namespace softnpu;                                                                      \
@@ -38,6 +39,7 @@ SOFT_NPU_UNARY(Sqrt, kSqrt)
 
 // The last arguments are the formula's sources, among d (the destination), a and b.
 #define SOFT_NPU_TWO_TENSORS(Name, op, Source, TEMPLATE, ...)                         \
+  SOFT_NPU_ADDRESSABLE(Name)                                                          \
   template <TEMPLATE, SOFT_NPU_PRECISION>                                             \
   void Name(const LocalTensor<T>& dst, const LocalTensor<Source>& src0,               \
             const LocalTensor<Source>& src1, int32_t count, SOFT_NPU_SITE) {          \
@@ -82,6 +84,7 @@ SOFT_NPU_TWO_TENSORS(SubReluCast, kSubRelu, U, SOFT_NPU_TWO_TYPES, a, b)
 
 // The same, with a scalar s.
 #define SOFT_NPU_WITH_SCALAR(Name, op, Source, TEMPLATE, ...)                          \
+  SOFT_NPU_ADDRESSABLE(Name)                                                           \
   template <TEMPLATE, bool isSetMask = true>                                           \
   void Name(const LocalTensor<T>& dst, const LocalTensor<Source>& src,                 \
             softnpu::Exactly<Source> value, int32_t count, SOFT_NPU_SITE) {            \

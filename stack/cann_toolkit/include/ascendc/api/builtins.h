@@ -5,7 +5,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include <cassert>
 #include <cfloat>
 #include <climits>
 
@@ -53,4 +52,9 @@ inline int64_t get_ctrl() { return softnpu::settings().control; }
 inline void set_ctrl(uint64_t word) { softnpu::settings().control = word; }
 inline uint64_t sbitset0(uint64_t word, int bit) { return word & ~(uint64_t{1} << bit); }
 inline uint64_t sbitset1(uint64_t word, int bit) { return word | uint64_t{1} << bit; }
+inline int64_t clz(uint64_t word) { return word == 0 ? 64 : __builtin_clzll(word); }
+inline int64_t bcnt1(uint64_t word) { return __builtin_popcountll(word); }
+inline int64_t bcnt0(uint64_t word) { return __builtin_popcountll(~word); }
+inline void __builtin_cce_dcci(const void*, uint64_t, uint64_t = 0) {}
+#define PRELOAD(lines)
 inline void trap(SOFT_NPU_SITE) { softnpu::trap({"trap", site}, "stops the kernel"); }

@@ -3,6 +3,8 @@
 
 #include <stdio.h>
 
+#include <cassert>
+
 #include "tensors.h"
 
 namespace softnpu {
@@ -65,8 +67,14 @@ inline void Trap(SOFT_NPU_SITE) { softnpu::trap({"Trap", site}, "stops the kerne
 }  // namespace AscendC
 
 #define ascendc_assert(condition, ...) \
-  ((condition) ? void()                \
-               : ::softnpu::trap({"The assertion", ::softnpu::here()}, "fails: " #condition))
+  ((condition) ? void() : ::softnpu::fail_assertion(#condition, ::softnpu::here()))
+// A kernel's assert may have a message after its condition.
+#undef assert
+#ifdef NDEBUG
+#define assert(...) void()
+#else
+#define assert(...) ascendc_assert(__VA_ARGS__)
+#endif
 
 // A card's build drops these, and only CANN's CPU debugger tests them.
 #ifdef ASCENDC_CPU_DEBUG
@@ -78,3 +86,5 @@ inline void Trap(SOFT_NPU_SITE) { softnpu::trap({"Trap", site}, "stops the kerne
 #endif
 #define ASCENDC_DEBUG_ASSERT(...)
 #define KERNEL_LOG(...)
+#define ASSERT_MSG(...)
+#define ENABLE_PRINTF()

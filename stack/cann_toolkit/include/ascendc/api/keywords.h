@@ -1,6 +1,8 @@
 // What Ascend C adds to C++. On a CPU there is one kind of code and one address space.
 #pragma once
 
+#include <type_traits>
+
 #include "../engine/core.h"
 
 #ifndef __NPU_ARCH__
@@ -29,6 +31,7 @@
 #define __ca__
 #define __cb__
 #define __cc__
+#define __tiling_data_ptr__ const
 #define GM_ADDR __gm__ uint8_t*
 
 #define __simd_vf__
@@ -42,6 +45,15 @@
 
 // The last parameter of each call of the API, which tells the checker the caller's line.
 #define SOFT_NPU_SITE ::softnpu::Site site = ::softnpu::here()
+
+// A kernel may pass a call such as Add as a pointer to a function, whose type has no SOFT_NPU_SITE.
+// This overload serves that. No ordinary call can choose it, since none can deduce Void.
+#define SOFT_NPU_ADDRESSABLE(Name)                                                \
+  template <class T = void, bool kOption = false, class Void, class... Arguments, \
+            class = std::enable_if_t<std::is_void_v<Void>>>                       \
+  Void Name(Arguments... arguments) {                                             \
+    Name(arguments..., ::softnpu::here());                                        \
+  }
 
 namespace AscendC {
 inline constexpr int32_t MIX = 0, AIC = 1, AIV = 2;

@@ -66,6 +66,9 @@ struct AscendCUtils {
   static void SetMask(uint64_t high, uint64_t low) {
     SetVectorMask<T>(high, low);
   }
+  static constexpr int32_t GetC0Size() { return softnpu::kBlockBytes; }
+  static constexpr int32_t GetC0Count(int32_t element_bytes) { return GetC0Size() / element_bytes; }
+  static constexpr int32_t GetBitSize(int32_t bytes) { return bytes * 8; }
   static void ResetMask() { AscendC::ResetMask(); }
   static void SetOverflow(uint64_t overflows) {
     constexpr uint64_t kBit = uint64_t{1} << softnpu::kFloatsOverflowBit;

@@ -144,6 +144,7 @@ template <class T>
 Local block_of(const AscendC::LocalTensor<T>& tensor) {
   return tensor.place();
 }
+inline Local block_of(const void* address) { return buffer_around(address); }
 inline Local block_of(uint64_t address) { return buffer_around(reinterpret_cast<void*>(address)); }
 
 template <class T, class Block>
@@ -182,6 +183,23 @@ template <class T>
 void TransDataTo5HD(const LocalTensor<uint64_t>& dst, const LocalTensor<uint64_t>& src,
                     const TransDataTo5HDParams& params, SOFT_NPU_SITE) {
   TransDataTo5HD<T>(&dst({0, site}), &src({0, site}), params, site);
+}
+
+#define SOFT_NPU_INTERLEAVE(Name, undo)                                                            \
+  template <class T>                                                                               \
+  void Name(const LocalTensor<T>& dst0, const LocalTensor<T>& dst1, const LocalTensor<T>& src0,    \
+            const LocalTensor<T>& src1, int32_t count, SOFT_NPU_SITE) {                            \
+    softnpu::interleave({#Name, site}, {dst0.place(), dst1.place()}, {src0.place(), src1.place()}, \
+                        sizeof(T), count, undo);                                                   \
+  }
+SOFT_NPU_INTERLEAVE(Interleave, false)
+SOFT_NPU_INTERLEAVE(DeInterleave, true)
+#undef SOFT_NPU_INTERLEAVE
+
+template <class T>
+void DeInterleave(const LocalTensor<T>& even, const LocalTensor<T>& odd, const LocalTensor<T>& src,
+                  int32_t count, SOFT_NPU_SITE) {
+  DeInterleave(even, odd, src, src[count / 2], count / 2, site);
 }
 
 // One dense matrix of 16 by 16.

@@ -113,6 +113,9 @@ enum class RoundMode : uint8_t {
   CAST_ODD,
   CAST_HYBRID,
   UNKNOWN,
+  // The names that SIMT code uses.
+  CAST_EVEN = CAST_RINT,
+  CAST_ZERO = CAST_TRUNC,
 };
 
 }  // namespace AscendC

@@ -15,6 +15,8 @@ template <class T>
 constexpr float ToFloat(const T& value) {
   return static_cast<float>(value);
 }
+constexpr float Cast(bfloat16_t value) { return value; }
+inline bfloat16_t Cast(float value) { return value; }
 inline bfloat16_t ToBfloat16(float value) { return value; }
 
 template <class From, class To, RoundMode kMode>

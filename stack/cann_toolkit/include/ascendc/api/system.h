@@ -27,8 +27,6 @@ inline constexpr int32_t B16_DATA_NUM_PER_REPEAT = 128;
 inline constexpr int32_t B32_DATA_NUM_PER_REPEAT = 64;
 inline constexpr uint8_t B8_BYTE_SIZE = 1, B16_BYTE_SIZE = 2, B32_BYTE_SIZE = 4, B64_BYTE_SIZE = 8;
 inline constexpr uint8_t ONE_BYTE_BIT_SIZE = 8;
-inline constexpr uint32_t ONE_BLOCK_SIZE = 32;
-inline constexpr int32_t BRCB_BROADCAST_NUMBER = 8;
 inline constexpr int32_t BLOCK_CUBE = 16;
 inline constexpr uint8_t NCHW_CONV_ADDR_LIST_SIZE = 16;
 inline constexpr uint64_t FULL_MASK = ~uint64_t{0};

@@ -77,6 +77,20 @@ struct NumericLimits {
   static constexpr T QuietNaN() { return static_cast<T>(Wide::quiet_NaN()); }
   static constexpr T SignalingNaN() { return static_cast<T>(Wide::signaling_NaN()); }
 
+  // Ascend 950 can fill a tensor with each.
+#define SOFT_NPU_FILL(Name)                                            \
+  template <class Tensor>                                              \
+  static void Name(const Tensor& dst, uint32_t count, SOFT_NPU_SITE) { \
+    Duplicate(dst, Name(), count, site);                               \
+  }
+  SOFT_NPU_FILL(Max)
+  SOFT_NPU_FILL(Lowest)
+  SOFT_NPU_FILL(Min)
+  SOFT_NPU_FILL(Infinity)
+  SOFT_NPU_FILL(NegativeInfinity)
+  SOFT_NPU_FILL(QuietNaN)
+#undef SOFT_NPU_FILL
+
  private:
   using Number = std::conditional_t<SupportType<T, half, bfloat16_t>(), float, T>;
   using Wide = std::numeric_limits<Number>;

@@ -18,6 +18,8 @@ void declare_kernel_type(bool needs_cube, bool for_this_key, Site site);
 // Each fails the launch, and stops this core.
 [[noreturn]] void trap(const Caller& caller, const char* reason);
 [[noreturn]] void refuse(const Caller& caller, const char* reason);
+// In host code this ends the program.
+[[noreturn]] void fail_assertion(const char* condition, Site site);
 
 struct LoopMode {
   uint32_t inner_count = 1, outer_count = 1;

@@ -47,13 +47,6 @@ struct ValueSort {
 };
 void sort_values(const Caller& caller, const ValueSort& sort);
 
-// Softmax of the first `length` of each row. A row's maximum and sum each fill a block.
-struct Softmax {
-  Operand to, from, sums, maxima;
-  int64_t rows = 0, length = 0, stride = 0;
-};
-void softmax(const Caller& caller, const Softmax& softmax);
-
 }  // namespace softnpu
 
 #pragma GCC visibility pop

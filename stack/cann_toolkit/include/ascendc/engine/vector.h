@@ -43,6 +43,10 @@ uint64_t compress(const Caller& caller, const Local& to, const Operand& from,
 void progression(const Caller& caller, const Operand& to, const Operand& first, const Operand& step,
                  const Lanes& lanes);
 
+// a0 b0 a1 b1... over both destinations, or the reverse.
+void interleave(const Caller& caller, const Local (&to)[2], const Local (&from)[2],
+                int element_bytes, int64_t count, bool undo);
+
 // TransDataTo5HD.
 struct BlockTranspose {
   static constexpr int kBlocks = 16;

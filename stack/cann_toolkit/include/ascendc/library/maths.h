@@ -42,7 +42,8 @@ struct PowerConfig { PowerAlgo algo = {}; };
   TEMPLATE void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, SOFT_NPU_SITE) { \
     Name(dst, src, src.GetSize(), site);                                                    \
   }
-#define SOFT_NPU_FUNCTION(Name) SOFT_NPU_FUNCTION_OF(SOFT_NPU_LIBRARY_TEMPLATE, Name, Op::k##Name)
+#define SOFT_NPU_FUNCTION(Name) \
+  SOFT_NPU_ADDRESSABLE(Name) SOFT_NPU_FUNCTION_OF(SOFT_NPU_LIBRARY_TEMPLATE, Name, Op::k##Name)
 #define SOFT_NPU_ROUNDING(Name, round) \
   SOFT_NPU_FUNCTION_OF(SOFT_NPU_LIBRARY_TEMPLATE, Name, Op::kWhole, softnpu::Round::round)
 #define SOFT_NPU_GELU_TEMPLATE template <class T, bool kPrecise = false, bool kFast = false>
@@ -131,6 +132,36 @@ void Clamp(const LocalTensor<T>& dst, const LocalTensor<T>& src, const Low& low,
   apply_library({"Clamp", site}, {Op::kClamp},
                 {operand(dst), operand(src), tensor_or_scalar<T>(low), tensor_or_scalar<T>(high)},
                 count);
+}
+
+// src0 * src1 + src2
+SOFT_NPU_LIBRARY_TEMPLATE
+void Fma(const LocalTensor<T>& dst, const LocalTensor<T>& src0, const LocalTensor<T>& src1,
+         const LocalTensor<T>& src2, uint32_t count, SOFT_NPU_SITE) {
+  using namespace softnpu;
+  apply_library({"Fma", site}, {Op::kMulAdd},
+                {operand(dst), operand(src0), operand(src1), operand(src2)}, count);
+}
+
+// A byte of the mask that is 0 takes src0, and any other src1. Either source may be a scalar.
+struct SelectWithBytesMaskShapeInfo {
+  uint32_t firstAxis = 0, srcLastAxis = 0, maskLastAxis = 0;
+};
+template <class T, class U, bool isReuseMask = true, class A, class B>
+void SelectWithBytesMask(const LocalTensor<T>& dst, const A& src0, const B& src1,
+                         const LocalTensor<U>& mask, const LocalTensor<uint8_t>& /*work*/,
+                         const SelectWithBytesMaskShapeInfo& shape, SOFT_NPU_SITE) {
+  using namespace softnpu;
+  for (uint32_t row = 0; row < shape.firstAxis; ++row) {
+    const auto in_row = [&](Operand of) {
+      of.local.address = advanced(of.local.address, bytes_of<T>(row * shape.srcLastAxis));
+      return of;
+    };
+    apply_library({"SelectWithBytesMask", site}, {Op::kSelect},
+                  {in_row(operand(dst)), operand(mask[row * shape.maskLastAxis]),
+                   in_row(tensor_or_scalar<T>(src1)), in_row(tensor_or_scalar<T>(src0))},
+                  shape.srcLastAxis);
+  }
 }
 
 // src0 * src1 * sigmoid(beta * src1)

@@ -1,9 +1,8 @@
-// The library's reductions of rows and columns, and softmax.
+// The library's reductions of rows and columns.
 #pragma once
 
 #include "../api/reductions.h"
 #include "../engine/library.h"
-#include "../kernel_tiling/kernel_tiling.h"
 
 namespace AscendC::Pattern::Reduce {
 
@@ -81,38 +80,6 @@ template <class T, class Accumulator = T, bool isReuseSource = false, bool isBas
 void Mean(const LocalTensor<T>& dst, const LocalTensor<T>& src,
           const LocalTensor<uint8_t>& /*work*/, const MeanParams& rows, SOFT_NPU_SITE) {
   Mean(dst, src, rows, site);
-}
-
-// The rows and their length with padding, and then without.
-struct SoftMaxShapeInfo {
-  uint32_t srcM = 0, srcK = 0, oriSrcM = 0, oriSrcK = 0;
-};
-
-template <class T, bool isReuseSource = false, bool isBasicBlock = false, class Statistic>
-void SoftMax(const LocalTensor<T>& dst, const LocalTensor<Statistic>& sums,
-             const LocalTensor<Statistic>& maxima, const LocalTensor<T>& src, const SoftMaxTiling&,
-             const SoftMaxShapeInfo& shape, SOFT_NPU_SITE) {
-  using namespace softnpu;
-  softmax({"SoftMax", site}, {operand(dst), operand(src), operand(sums), operand(maxima),
-                              shape.srcM, shape.oriSrcK, shape.srcK});
-}
-template <class T, bool isReuseSource = false, bool isBasicBlock = false, class Statistic>
-void SoftMax(const LocalTensor<T>& dst, const LocalTensor<Statistic>& sums,
-             const LocalTensor<Statistic>& maxima, const LocalTensor<T>& src,
-             const LocalTensor<uint8_t>& /*work*/, const SoftMaxTiling& tiling,
-             const SoftMaxShapeInfo& shape, SOFT_NPU_SITE) {
-  SoftMax(dst, sums, maxima, src, tiling, shape, site);
-}
-template <class T, bool isReuseSource = false, bool isBasicBlock = false>
-void SoftMax(const LocalTensor<T>& dst, const LocalTensor<T>& src, const SoftMaxTiling& tiling,
-             const SoftMaxShapeInfo& shape, SOFT_NPU_SITE) {
-  SoftMax(dst, LocalTensor<T>(), LocalTensor<T>(), src, tiling, shape, site);
-}
-template <class T, bool isReuseSource = false, bool isBasicBlock = false>
-void SoftMax(const LocalTensor<T>& dst, const LocalTensor<T>& src,
-             const LocalTensor<uint8_t>& /*work*/, const SoftMaxTiling& tiling,
-             const SoftMaxShapeInfo& shape, SOFT_NPU_SITE) {
-  SoftMax(dst, src, tiling, shape, site);
 }
 
 }  // namespace AscendC

@@ -235,6 +235,3 @@ template <MemType kEarlier, MemType kLater>
 void LocalMemBar() {}
 
 }  // namespace AscendC::Reg
-
-enum mem_bar_t { VV_ALL, VST_VLD, VLD_VST, VST_VST, VS_ALL, VST_LD, SV_ALL, ST_VLD };
-inline void mem_bar(mem_bar_t) {}

@@ -18,6 +18,43 @@ inline float __uint_as_float(uint32_t bits) { return softnpu::same_bits<float>(b
 inline int32_t __float_as_int(float value) { return softnpu::same_bits<int32_t>(value); }
 inline uint32_t __float_as_uint(float value) { return softnpu::same_bits<uint32_t>(value); }
 
+// Each takes half or bfloat16_t.
+#define SOFT_NPU_NARROW(name)                              \
+  template <class T>                                       \
+  T h##name(T x) {                                         \
+    return static_cast<T>(name##f(static_cast<float>(x))); \
+  }
+SOFT_NPU_NARROW(ceil)
+SOFT_NPU_NARROW(cos)
+SOFT_NPU_NARROW(exp)
+SOFT_NPU_NARROW(floor)
+SOFT_NPU_NARROW(log)
+SOFT_NPU_NARROW(log10)
+SOFT_NPU_NARROW(log2)
+SOFT_NPU_NARROW(rint)
+SOFT_NPU_NARROW(sin)
+SOFT_NPU_NARROW(sqrt)
+SOFT_NPU_NARROW(tanh)
+SOFT_NPU_NARROW(trunc)
+#undef SOFT_NPU_NARROW
+
+template <class T>
+bool __hisnan(T x) {
+  return x != x;
+}
+template <class T>
+T __hfma(T a, T b, T c) {
+  return static_cast<T>(static_cast<double>(a) * static_cast<double>(b) + static_cast<double>(c));
+}
+
+// clang-format off
+struct int2 { int32_t x, y; };
+struct int4 { int32_t x, y, z, w; };
+struct float2 { float x, y; };
+struct float4 { float x, y, z, w; };
+struct half2 { half x, y; };
+// clang-format on
+
 inline float rsqrtf(float x) { return 1 / sqrtf(x); }
 inline float fdividef(float a, float b) { return a / b; }
 inline uint32_t __umulhi(uint32_t a, uint32_t b) { return uint64_t{a} * b >> 32; }

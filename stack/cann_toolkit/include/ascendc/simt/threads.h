@@ -80,12 +80,17 @@ void asc_vf_call() {
 inline void asc_syncthreads(SOFT_NPU_SITE) { softnpu::thread_barrier({"asc_syncthreads", site}); }
 inline void __syncthreads(SOFT_NPU_SITE) { asc_syncthreads(site); }
 inline void asc_threadfence() { __atomic_thread_fence(__ATOMIC_SEQ_CST); }
+inline void __threadfence() { asc_threadfence(); }
 inline void asc_threadfence_block() {}
 
 template <class T>
 T asc_shfl(T value, int lane, int width = warpSize, SOFT_NPU_SITE) {
   const int first = softnpu::lane_in_warp() / width * width;
   return softnpu::value_of_lane(value, first + lane % width, width, site);
+}
+template <class T>
+T __shfl(T value, int lane, int width = warpSize, SOFT_NPU_SITE) {
+  return asc_shfl(value, lane, width, site);
 }
 template <class T>
 T asc_shfl_up(T value, int distance, int width = warpSize, SOFT_NPU_SITE) {
