@@ -32,7 +32,7 @@ def kernel_spec(
     stage = _stage(folder, entry_text(definition, files, key, column), links)
     dtypes = [port.types[column] for port in (*definition.inputs, *definition.outputs)]
     names = dict.fromkeys(
-        AclDtype(dtype).name.lower() for dtype in dtypes if dtype in set(AclDtype)
+        each.python_name or each.name for each in AclDtype if each in dtypes
     )
     return _jit.BuildSpec(
         f"{folder.identifier}_kernel",
