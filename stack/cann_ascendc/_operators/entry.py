@@ -39,6 +39,7 @@ _KERNEL = re.compile(
     r"(?:\btemplate\s*<(?P<parameters>[^;{}#]*)>[^;{}#<>]*?)?\b__global__\b[^;{}]*?\bvoid\s+(?P<name>\w+)\s*\("
 )
 _CONDITION = re.compile(r"^[ \t]*#[ \t]*(?:if|ifdef|ifndef|elif|else|endif)\b.*", re.MULTILINE)
+_BRACE = re.compile(r"(?:\bnamespace\s+(?P<namespace>[\w:]+)\s*)?\{|\}")
 _FOR_KEY = re.compile(r'\bREGISTER_TILING_FOR_TILINGKEY\s*\(\s*"([^"]*)"\s*,\s*([^)]+)\)')
 _SELECTED_STRUCT = re.compile(r"\bASCENDC_TPL_TILING_STRUCT_SEL\s*\(([^)]+)\)")
 
@@ -47,6 +48,7 @@ def entry_text(definition: Definition, files: list[Path], key: int, column: int)
     """`files` are the kernel's source, and then all that it includes."""
     code = "\n".join(map(code_of, files))
     count = len(definition.inputs) + len(definition.outputs) + 2
+    namespaces = sorted(set(name for path in files for name in _namespaces_of_parameters(code_of(path))))
     lines = [
         f"#define TILING_KEY_VAR {key}ULL",
         *_type_macros(definition, column),
@@ -55,9 +57,11 @@ def entry_text(definition: Definition, files: list[Path], key: int, column: int)
         *_type_table(definition, column),
         *_tiling_structs(definition, key, code),
         f'#include "{files[0]}"',
+        *(f"namespace {name} {{}}" for name in namespaces),  # It may be under an #if.
         *_kernel_macro(definition, files[0], code),
         'extern "C" __attribute__((visibility("default")))',
         f"aclError {LAUNCH_SYMBOL}(const softNpuOperatorLaunch* launch) {{",
+        *(f"  using namespace {name};" for name in namespaces),
         "  return softnpu::op::launch(*launch, [](void* soft_npu_addresses) {",
         f"    softnpu::op::call<{count}>(&SOFT_NPU_KERNEL, soft_npu_addresses);",
         "  });",
@@ -122,6 +126,21 @@ def _declare(struct: TilingStruct, known: set[str]) -> Iterator[str]:
         kind = field.type if isinstance(field.type, str) else field.type.name
         members.append(f"  {kind} {field.name}{f'[{field.count}]' if field.count else ''};")
     yield from (f"struct alignas(8) {struct.name} {{", *members, "};")
+
+
+def _namespaces_of_parameters(code: str) -> Iterator[str]:
+    """Those that hold an ASCENDC_TPL_ARGS_DECL."""
+    for declaration in re.finditer(r"\bASCENDC_TPL_ARGS_DECL\b", code):
+        names, closed = [], 0
+        for brace in reversed(list(_BRACE.finditer(code, 0, declaration.start()))):
+            if brace[0] == "}":
+                closed += 1
+            elif closed:
+                closed -= 1
+            elif brace["namespace"]:
+                names.append(brace["namespace"])
+        if names:
+            yield "::".join(reversed(names))
 
 
 def _kernel_macro(definition: Definition, source: Path, code: str) -> Iterator[str]:

@@ -2,6 +2,8 @@
 #include "../op_kernel/probe_key.h"
 #include "register/op_def_registry.h"
 
+using namespace probe_key;
+
 enum { kFactor, kFlip, kGain, kMarks, kFault, kLimit };
 
 BEGIN_TILING_DATA_DEF(ProbeMarks)

@@ -9,6 +9,9 @@ AscendC::GlobalTensor<T> Over(GM_ADDR address) {
   return tensor;
 }
 
+#if __NPU_ARCH__ == 1001
+__global__ __aicore__ void probe(GM_ADDR not_the_one_to_call) {}
+#else
 template <typename T, int factor, bool flip>
 __global__ __aicore__ void probe(GM_ADDR x, GM_ADDR bias, GM_ADDR extras, GM_ADDR state,
                                  GM_ADDR length, GM_ADDR y, GM_ADDR stateOut, GM_ADDR notes,
@@ -28,3 +31,4 @@ __global__ __aicore__ void probe(GM_ADDR x, GM_ADDR bias, GM_ADDR extras, GM_ADD
   Over<int64_t>(notes).SetValue(0, scratch.GetValue(0));
   for (int i = 0; i < 2; ++i) Over<int64_t>(notes).SetValue(1 + i, tiling.marks.values[i]);
 }
+#endif
