@@ -32,7 +32,10 @@ HOST = Path(__file__).resolve().parent / "probe/op_host/probe.cpp"
             {"fault": "divides", "factor": 0},
             f"the tiling divides by zero at .*probe.cpp:{line_with(HOST, 'divides')}",
         ),
-        ({"fault": "null"}, f"the tiling uses a null pointer at .*probe.cpp:{line_with(HOST, 'null')}"),
+        (
+            {"fault": "null"},
+            f"the tiling uses a null pointer at .*probe.cpp:{line_with(HOST, 'null')}",
+        ),
         ({"fault": "small buffer"}, "the tiling saves 32 bytes of data to a buffer of 4"),
         ({"fault": "no size"}, "the tiling wrote its data, but did not call"),
         ({"fault": "no blocks"}, "the tiling asks for 0 blocks"),

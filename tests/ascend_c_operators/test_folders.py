@@ -33,6 +33,7 @@ def test_the_host_has_its_dependencies_and_its_own_chips_tiling(tmp_path, arch, 
             "cat/op/op_host/arch22/old.cpp": "IMPL_OP_OPTILING(Op)",
             "cat/op/op_host/arch35/new.cpp": "IMPL_OP_OPTILING(Op)",
             "cat/shared/op_host/helper.cpp": "",
+            "cat/shared/op_host/templated.cpp": '#include "atvoss/elewise/elewise_tiling.h"',
             "cat/shared/op_host/shared_def.cpp": "",
         },
     )

@@ -46,9 +46,10 @@ _SELECTED_STRUCT = re.compile(r"\bASCENDC_TPL_TILING_STRUCT_SEL\s*\(([^)]+)\)")
 
 def entry_text(definition: Definition, files: list[Path], key: int, column: int) -> str:
     """`files` are the kernel's source, and then all that it includes."""
-    code = "\n".join(map(code_of, files))
+    texts = list(map(code_of, files))
+    code = "\n".join(texts)
     count = len(definition.inputs) + len(definition.outputs) + 2
-    namespaces = sorted(set(name for path in files for name in _namespaces_of_parameters(code_of(path))))
+    namespaces = sorted({name for text in texts for name in _namespaces_of_parameters(text)})
     lines = [
         f"#define TILING_KEY_VAR {key}ULL",
         *_type_macros(definition, column),

@@ -73,7 +73,7 @@ class Folder:
             source
             for dependency in self.dependencies()
             for source in dependency._own_host_sources(arch)
-            if "_def" not in source.stem
+            if "_def" not in source.stem and not dependency._needs_atvoss(source)
         ]
         return [*shared, *own]
 
@@ -108,6 +108,10 @@ class Folder:
         """Those and the files that they include."""
         folders = self.host_include_dirs()
         return _reached(sources, lambda name: [folder / name for folder in folders])
+
+    def _needs_atvoss(self, source: Path) -> bool:
+        """It would not compile, and many a dependency is there only for its aclnn function."""
+        return any("atvoss/" in code_of(path) for path in self.host_files([source]))
 
     def _own_host_sources(self, arch: int) -> list[Path]:
         """Of two tilings that are registered, the later one wins. So the chip's own come last."""

@@ -31,9 +31,7 @@ def kernel_spec(
     files, links = folder.kernel_files([source])
     stage = _stage(folder, entry_text(definition, files, key, column), links)
     dtypes = [port.types[column] for port in (*definition.inputs, *definition.outputs)]
-    names = dict.fromkeys(
-        each.python_name or each.name for each in AclDtype if each in dtypes
-    )
+    names = dict.fromkeys(each.python_name or each.name for each in AclDtype if each in dtypes)
     return _jit.BuildSpec(
         f"{folder.identifier}_kernel",
         sources=(stage / "entry.cpp",),

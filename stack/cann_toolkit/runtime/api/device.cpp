@@ -52,8 +52,8 @@ aclError aclrtGetDeviceCount(uint32_t* count) {
 
 aclError aclrtSynchronizeDevice() {
   RETURN_IF_NO_CONTEXT();
-  return or_deferred_error(submit_wait(SOFT_NPU_HOST, __func__,
-                     {SOFT_NPU_WAIT_FOR_CONTEXT, current_context_handle()}));
+  return or_deferred_error(
+      submit_wait(SOFT_NPU_HOST, __func__, {SOFT_NPU_WAIT_FOR_CONTEXT, current_context_handle()}));
 }
 
 aclError aclrtGetRunMode(aclrtRunMode* runMode) {

@@ -23,7 +23,8 @@ aclError aclrtDestroyStream(aclrtStream stream) {
 
 aclError aclrtSynchronizeStream(aclrtStream stream) {
   RETURN_IF_INVALID_STREAM(stream);
-  return or_deferred_error(submit_wait(SOFT_NPU_HOST, __func__, {SOFT_NPU_WAIT_FOR_STREAM, stream}));
+  return or_deferred_error(
+      submit_wait(SOFT_NPU_HOST, __func__, {SOFT_NPU_WAIT_FOR_STREAM, stream}));
 }
 
 aclError aclrtStreamWaitEvent(aclrtStream stream, aclrtEvent event) {

@@ -49,7 +49,8 @@ static ge::graphStatus Tile(gert::TilingContext* context) {
   if (fault != "no size") data->SetDataSize(tiling.GetDataSize());
   if (fault != "no blocks") context->SetBlockDim(1);
   const platform_ascendc::PlatformAscendC chip(context->GetPlatformInfo());
-  context->GetWorkspaceSizes(1)[0] = fault == "workspace" ? SIZE_MAX : chip.GetLibApiWorkSpaceSize() + 8;
+  context->GetWorkspaceSizes(1)[0] =
+      fault == "workspace" ? SIZE_MAX : chip.GetLibApiWorkSpaceSize() + 8;
   ASCENDC_TPL_SEL_PARAM(context, context->GetInputDesc(0)->GetDataType(),
                         *attributes.GetInt(kFactor), *attributes.GetBool(kFlip));
   return ge::GRAPH_SUCCESS;
