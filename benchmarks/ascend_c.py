@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import os
 import subprocess
 import sys
@@ -12,7 +13,7 @@ from typing import Any
 
 from benchmarks import _section
 from benchmarks._figures import OURS, Row
-from benchmarks._measure import make_malloc_keep_memory, process_cost, seconds_of, take_turns
+from benchmarks._measure import Contenders, make_malloc_keep_memory, process_cost, seconds_of, take_turns
 
 _ELEMENTS = 4_000_000
 _TENSOR_BYTES = 2 * 4 * _ELEMENTS  # The input and the output.
@@ -56,8 +57,8 @@ def measure(options: _section.Options) -> Iterator[Row]:
             if options.wants(label := f"A call, with the checker {checker}"):
                 operator = _operator(folder, checker == "on")
                 torch.testing.assert_close(operator(on_device, alpha=2.5).cpu(), x * 2.5)
-                contenders = {
-                    OURS: lambda run=operator: run(on_device, alpha=2.5),
+                contenders: Contenders = {
+                    OURS: functools.partial(operator, on_device, alpha=2.5),
                     "eager": lambda: x * 2.5,
                 }
                 turns = take_turns(contenders, _SECONDS * options.patience)

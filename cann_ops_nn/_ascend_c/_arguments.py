@@ -66,7 +66,8 @@ class Arguments:
             getattr(self._library, f"aclDestroy{kind}")(descriptor)
 
     def for_c(self) -> tuple[ctypes.Array[_Argument], int]:
-        return (_Argument * len(self._arguments))(*self._arguments), len(self._arguments)
+        structs = [_Argument(kind, value) for kind, value in self._arguments]
+        return (_Argument * len(structs))(*structs), len(structs)
 
     def add_port(self, port: Port, value: torch.Tensor | Sequence[torch.Tensor] | None) -> None:
         if value is None:
@@ -118,7 +119,7 @@ class Arguments:
             storage = tensor.untyped_storage()
             strides, offset, address = (
                 _int64s(tensor.stride()),
-                tensor.storage_offset(),
+                int(tensor.storage_offset()),
                 storage.data_ptr(),
             )
             stored = storage.nbytes() // tensor.element_size()

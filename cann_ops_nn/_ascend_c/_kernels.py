@@ -47,7 +47,7 @@ class Kernels:
     def run(self, *inputs: Any, **keywords: Any) -> Any:
         values = self._by_name(inputs, keywords)
         device = self._device_of(values)
-        with torch.npu.device(device), self._arguments(values, has_data=True) as arguments:
+        with _npu().device(device), self._arguments(values, has_data=True) as arguments:
             outputs = self._allocate(arguments, device)
             self._launch(arguments, {**values, **outputs}, device)
         return _as_result(outputs)
@@ -55,7 +55,7 @@ class Kernels:
     def run_into(self, *inputs: Any, **keywords: Any) -> None:
         values = self._by_name(inputs, keywords)
         device = self._device_of(values)
-        with torch.npu.device(device), self._arguments(values, has_data=True) as arguments:
+        with _npu().device(device), self._arguments(values, has_data=True) as arguments:
             self._launch(arguments, values, device)
 
     def _operator(self) -> loading.Operator:
@@ -80,7 +80,7 @@ class Kernels:
                     raise RuntimeError(f"{said} the NPU: move it with .npu()")
                 if tensor.device != first[1]:
                     raise RuntimeError(f"{said} the device of {first[0]}, {first[1]}")
-        return first[1] if first else torch.device("npu", torch.npu.current_device())
+        return first[1] if first else torch.device("npu", _npu().current_device())
 
     @contextmanager
     def _arguments(self, values: Values, has_data: bool) -> Iterator[Arguments]:
@@ -134,8 +134,12 @@ class Kernels:
         except BaseException:
             library.aclDestroyAclOpExecutor(executor)  # The second phase would have freed it.
             raise
-        stream = torch.npu.current_stream().npu_stream
+        stream = _npu().current_stream().npu_stream
         _check(library.softNpuLaunch(workspace.data_ptr(), size, executor, stream))
+
+
+def _npu() -> Any:
+    return torch.get_device_module("npu")
 
 
 def _tensors(value: Any) -> list[torch.Tensor]:

@@ -42,7 +42,7 @@ class Operator:
         self._folder, self._family, self._debug = folder, family, debug
         self.host_library = errors.build_host(self._host_spec())
         self._builder = _KernelBuilder(_for_c(self._load_kernel))
-        names = map(os.fsencode, (self.host_library, folder.name, family))
+        names = map(os.fsencode, (str(self.host_library), folder.name, family))
         self.handle: int = library().softNpuLoadOperator(*names, self._builder)
         if not self.handle:
             raise RuntimeError(_acl.recent_error())
