@@ -26,8 +26,18 @@ def mx_scale_shape(shape: Sequence[int], dim: int, block_size: int = 32) -> list
     return [*pairs, 2]
 
 
+def column_scale_shape(shape: Sequence[int], group_index: Tensor | None) -> list[int]:
+    if group_index is None:
+        return mx_scale_shape(shape, 0)
+    return [shape[0] // 64 + group_index.numel(), shape[1], 2]
+
+
 def grouped_scale_shape(x: Tensor, group_index: Tensor) -> list[int]:
-    return [x.shape[0] // 64 + group_index.numel(), x.shape[1], 2]
+    return column_scale_shape(x.shape, group_index)
+
+
+def empty_scales(like: Tensor, shape: Sequence[int]) -> Tensor:
+    return empty_codes(like, shape, AclDtype.FLOAT8_E8M0)
 
 
 def empty_scale_bytes(like: Tensor, shape: Sequence[int]) -> Tensor:

@@ -144,6 +144,7 @@ class Operator:
     gradient_output: int = 0
     gradient_reference: Callable | None = None
     workloads: Sequence[Workload] = ()
+    takes_strides: bool = True  # If not, it must refuse a tensor that is not contiguous.
 
     @property
     def function(self):

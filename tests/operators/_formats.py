@@ -234,14 +234,50 @@ def compare_int8_rows(call, got, want):
     torch.testing.assert_close(got[1], want[1], rtol=1e-5, atol=0, equal_nan=True)
 
 
-def assert_mx_close(got, want, of, share=0.01):
-    """Compares (elements, scales) along rows, where the values may differ in their last bit."""
+def assert_mx_close(got, want, of, share=0.01, cancels=False):
+    """Compares (elements, scales) along rows, where the values may differ in their last bit.
+
+    A sum that `cancels` keeps the float32 error of its terms, which E5M2 is wide enough to show.
+    Elements then agree if both are below 2^-16 of the format's largest value.
+    """
     scales, expected = (pair[1].view(torch.uint8).flatten(-2).long() for pair in (got, want))
     differs = scales != expected
     assert ((scales - expected).abs() <= 1).all() and differs.sum() <= 1 + 1e-3 * differs.numel()
     ours, theirs = of.load(got[0]), of.load(want[0])
     skipped = differs.repeat_interleave(32, -1)[..., : ours.shape[-1]]
+    if cancels:
+        skipped |= (
+            torch.maximum(of.decode(ours).abs(), of.decode(theirs).abs()) < of.largest / 2**16
+        )
     assert_codes_close(of.store(torch.where(skipped, theirs, ours)), want[0], of, share)
+
+
+def dual_axis_mx_quantize(values, ends, to, scale_alg, **options):
+    """Along the rows, and down the columns: of each group, if there are `ends`."""
+    along = mx_quantize(values, to, scale_alg, **options)
+    if ends is None:
+        return *along, *mx_quantize(values, to, scale_alg, axis=0, **options)
+    return *along, *grouped_mx_quantize(values, ends, to, scale_alg, **options)
+
+
+def assert_column_mx_close(got, want, of, ends=None, **options):
+    """As `assert_mx_close`, for blocks down the columns of each group."""
+    ends = [len(want[0])] if ends is None else ends.tolist()
+    unused = torch.ones(len(want[1]), dtype=torch.bool)
+    for group, (start, end) in enumerate(zip([0, *ends], ends)):
+        pairs = slice(start // 64 + group, start // 64 + group + -(-(end - start) // 64))
+        unused[pairs] = False
+        # Padded to an even number of rows, so that FP4 can be packed along them.
+        turned = [
+            (
+                of.store(F.pad(of.load(codes)[start:end].T, (0, (end - start) % 2))),
+                scales.view(torch.uint8)[pairs].transpose(0, 1),
+            )
+            for codes, scales in (got, want)
+        ]
+        if end > start:
+            assert_mx_close(*turned, of, **options)
+    assert torch.equal(got[1].view(torch.uint8)[unused], want[1].view(torch.uint8)[unused])
 
 
 def random_mx_options():

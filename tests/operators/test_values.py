@@ -49,6 +49,10 @@ def test_layout_does_not_change_the_bits(operator, layout):
     for call in operator.seeded_samples(2):
         kept = operator.written(call) if layout is expanded else []  # Outputs cannot overlap.
         strided = call.map(lambda t, kept=kept: t if is_among(t, kept) else layout(t))
+        if not operator.takes_strides and not all(t.is_contiguous() for t in strided.tensors()):
+            with naming(call), pytest.raises(RuntimeError, match="must be contiguous"):
+                strided.npu()(operator.function)
+            continue
         with naming(call), deterministic():
             want = results_of(operator, strided.map(torch.Tensor.contiguous).npu())
             assert digest(results_of(operator, strided.npu())) == digest(want)

@@ -2,7 +2,7 @@
 
 #include "kernels/row_groups.h"
 #include "kernels/scaled_cast.h"
-#include "kernels/tiles.h"
+#include "kernels/swiglu_tile.h"
 #include "opdev/device.h"
 #include "simd/minifloat.h"
 #include "simd/packing.h"
@@ -14,44 +14,10 @@ namespace {
 
 using Mode = SwigluQuantMode;
 
-struct Formula {
-  float limit, alpha, bias, weight;
-  bool clamps, shifts;  // Whether the limit, and whether alpha or bias, does anything.
-  bool rounds_before_weight;
-
-  CANN_INLINE void clamp_halves(Pair& gate, Pair& up) const {
-    if (!clamps) return;
-    gate = {at_most(gate.first, limit), at_most(gate.second, limit)};
-    up = {clamp(up.first, -limit, limit), clamp(up.second, -limit, limit)};
-  }
-};
-
-// The values to quantise go to the tile: as floats with no -0, or rounded to T.
-template <class T, class Value>
-[[gnu::noinline, gnu::flatten]] void activate(GatedStretch<T> x, Formula f, T* origin,
-                                              Value* tile) {
-  constexpr bool kRounds = std::is_same_v<Value, T> && sizeof(T) == 2;
-  const auto divisors = [&](Pair gate, Pair up) CANN_INLINE_LAMBDA {
-    f.clamp_halves(gate, up);
-    if (kRounds && f.shifts) gate = gate * f.alpha;
-    return Pair{sigmoid_divisor<T>(gate.first), sigmoid_divisor<T>(gate.second)};
-  };
-  x.for_each(divisors,
-             [&](int64_t j, auto lanes, Pair divisor, Pair gate, Pair up) CANN_INLINE_LAMBDA {
-               f.clamp_halves(gate, up);
-               if (kRounds && f.shifts) up = up + splat_pair(f.bias);
-               Pair a = Pair{gate.first / divisor.first, gate.second / divisor.second} * up;
-               if (origin) store_pair(origin + j, a, lanes);
-               if (kRounds && f.rounds_before_weight)
-                 a = {round_to<T>(a.first), round_to<T>(a.second)};
-               store_pair_from<T>(tile + j, kRounds ? a * f.weight : a * f.weight + Pair{}, Full{});
-             });
-}
-
 // No value is above this in magnitude, and it is not finite if any value is not. It costs no
 // exponential, and seldom reaches the peak that a group has had so far.
 template <class T>
-[[gnu::noinline, gnu::flatten]] float bound_of(GatedStretch<T> x, Formula f) {
+[[gnu::noinline, gnu::flatten]] float bound_of(GatedStretch<T> x, SwigluFormula f) {
   VecI most{};
   x.for_each([&](int64_t, auto, Pair gate, Pair up) CANN_INLINE_LAMBDA {
     f.clamp_halves(gate, up);
@@ -70,7 +36,7 @@ class Activation {
 
   const Value* operator()(int64_t row, int64_t j, int64_t n) {
     T* origin = args_.origin ? origin_(row, j, n) : nullptr;
-    activate(x_(row, j, n), formula(row), origin, tile_);
+    swiglu_tile(x_(row, j, n), formula(row), origin, tile_);
     return tile_;
   }
 
@@ -80,20 +46,10 @@ class Activation {
   }
 
  private:
-  Formula formula(int64_t row) const {
-    float weight = 1.0f;
-    if (args_.weight) {
-      with_float_type(args_.weight.dtype(),
-                      [&](auto type) { weight = widen(args_.weight.at<decltype(type)>(row)); });
-    }
-    // Adding -0 changes nothing, not even the sign of a zero.
-    return {args_.limit,
-            args_.alpha,
-            args_.bias == 0 ? -0.0f : args_.bias,
-            weight,
-            args_.limit > 0,
-            args_.alpha != 1 || args_.bias != 0,
-            args_.mode == Mode::kMxV2 && args_.weight};
+  SwigluFormula formula(int64_t row) const {
+    const float weight = args_.weight ? float_at(args_.weight, row) : 1.0f;
+    return SwigluFormula::of(args_.limit, args_.alpha, args_.bias, weight,
+                             args_.mode == Mode::kMxV2 && args_.weight);
   }
 
   const SwigluQuantArgs& args_;

@@ -26,9 +26,15 @@ inline Shape mx_scale_shape(Shape shape, int64_t dim, int64_t block_size = 32) {
   return shape;
 }
 
+// Of the scales down the columns of a matrix, whose blocks start again at each group if it has any.
+inline Shape column_scale_shape(at::IntArrayRef shape, const OptionalTensor& group_index) {
+  const int64_t pairs = group_index ? shape[0] / 64 + group_index->numel() : (shape[0] + 63) / 64;
+  return {pairs, shape[1], 2};
+}
+
 inline Shape grouped_scale_shape(const Tensor& x, const Tensor& group_index) {
   CANN_CHECK(x.dim() == 2, "x has shape ", x.sizes(), ", but must have 2 dimensions");
-  return {x.size(0) / 64 + group_index.numel(), x.size(1), 2};
+  return column_scale_shape(x.sizes(), group_index);
 }
 
 inline Coded empty_scale_bytes(const Tensor& like, const Shape& shape) {

@@ -28,30 +28,16 @@ struct Measures {
 template <class T, bool kSmooths>
 [[gnu::noinline, gnu::flatten]] Measures measure(const T* x, const T* gamma, const T* smooth,
                                                  int64_t width, int64_t next_row, float* tile) {
-  // An element joins the same partial sum on every instruction set.
-  constexpr int kParts = kSumLanes / 2 / kLanes;
-  Pair sums[kParts] = {};
   VecI most{};
-  const auto step = [&](Pair& sum, int64_t j, auto lanes) {
+  const float squares = sum_of_squares<T>(width, [&](int64_t j, auto lanes) {
     prefetch_pair(x + j, next_row);
     const Pair values = load_pair(x + j, lanes);
     Pair v = values * load_pair(gamma + j, lanes);
     if (kSmooths) v = v * load_pair(smooth + j, lanes);
-    sum = fma(values, values, sum);
     store_consecutive(tile + j, v, Full{});
     most = max(most, max((VecI)abs(v.first), (VecI)abs(v.second)));
-  };
-  for_each_step<kSumLanes>(width, [&](int64_t j, auto lanes) {
-#pragma GCC unroll 4
-    for (int p = 0; p < kParts; ++p) {
-      step(sums[p], j + 2 * kLanes * p, part_of(lanes, 2 * kLanes * p, 2 * kLanes));
-    }
+    return values;
   });
-  float partial[kSumLanes];
-#pragma GCC unroll 4
-  for (int p = 0; p < kParts; ++p) store_pair_from<T>(partial + 2 * kLanes * p, sums[p], Full{});
-  const float squares =
-      accumulate(kSumLanes, [&](VecF, int64_t j, auto lanes) { return load(partial + j, lanes); });
   return {squares, bit_cast<float>(max_of_lanes(most))};
 }
 

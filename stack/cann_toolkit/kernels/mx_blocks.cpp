@@ -144,10 +144,8 @@ void quantize_stretch(const MxRecipe& recipe, Floats values, int count, uint8_t*
 
 }  // namespace
 
-void quantize_mx(const MxRecipe& recipe, Floats values, int64_t count, uint8_t* codes,
-                 uint8_t* scales, int64_t ahead) {
-  if (count == 0) return;
-  scales[2 * recipe.scale_pairs(count) - 1] = 0;
+void quantize_mx_blocks(const MxRecipe& recipe, Floats values, int64_t count, uint8_t* codes,
+                        uint8_t* scales, int64_t ahead) {
   const int blocks = kStretch / recipe.block_size, step = blocks * recipe.block_size;
   values.visit([&](auto* typed) {
     for (int64_t j = 0; j < count; j += step, scales += blocks) {

@@ -9,10 +9,17 @@
 namespace cann::CANN_ISA {
 
 // Blocks along the stretch; a short last one is padded with zeros. Writes code_bytes(count) codes
-// and 2 * scale_pairs(count) scales, so an odd number of blocks is followed by a spare 0. FP4 needs
-// an even count. Meanwhile it prefetches what lies `ahead` bytes after the values.
-void quantize_mx(const MxRecipe& recipe, Floats values, int64_t count, uint8_t* codes,
-                 uint8_t* scales, int64_t ahead = 0);
+// and a scale for each block. FP4 needs an even count. Meanwhile it prefetches what lies `ahead`
+// bytes after the values.
+void quantize_mx_blocks(const MxRecipe& recipe, Floats values, int64_t count, uint8_t* codes,
+                        uint8_t* scales, int64_t ahead = 0);
+
+// The same for a stretch that ends a row: an odd number of scales is followed by a spare 0.
+inline void quantize_mx(const MxRecipe& recipe, Floats values, int64_t count, uint8_t* codes,
+                        uint8_t* scales, int64_t ahead = 0) {
+  if (count > 0) scales[2 * recipe.scale_pairs(count) - 1] = 0;
+  quantize_mx_blocks(recipe, values, count, codes, scales, ahead);
+}
 
 // Blocks down the columns: observe each row of a block, choose the scales, then encode each row.
 class MxColumns {

@@ -94,4 +94,19 @@ inline MxQuantArgs checked_column_args(const MxRecipe& recipe, const Tensor& x, 
   return args;
 }
 
+// For quantize_fused: computed values of `dtype` and `shape`, and where their blocks go. Without
+// `y2` there are none down the columns.
+inline MxQuantArgs checked_fused_args(const MxRecipe& recipe, aclDataType dtype, const Shape& shape,
+                                      const Tensor& y1, const Tensor& scale1, const Tensor& y2,
+                                      const Tensor& scale2, const Tensor& group_index = {}) {
+  const Tensor values = Tensor::over(nullptr, dtype, shape);
+  MxQuantArgs args;
+  if (y2) args = checked_column_args(recipe, values, 0, y2, scale2, group_index);
+  args.x = Matrix(values);
+  args.recipe = recipe;
+  args.along_rows = checked_row_output(recipe, shape, y1, scale1);
+  args.groups_cover_x = true;
+  return args;
+}
+
 }  // namespace cann

@@ -13,12 +13,13 @@ struct MxOutput {
 };
 
 struct MxQuantArgs {
-  Matrix x;
+  Matrix x;  // For values that an operator computes: only their sizes and dtype.
   MxRecipe recipe;
   MxOutput along_rows, down_columns;  // Either may be absent.
   // Blocks down the columns start again every `batch_rows` rows, or else at each group.
   int64_t batch_rows = 0;
   Matrix group_ends;
+  bool groups_cover_x = false;  // Whether groups that end before the last row are an error.
 };
 CANN_DECLARE_KERNEL(mx_quant, MxQuantArgs);
 

@@ -29,11 +29,12 @@ class RowGroups {
   }
 
   // From a column of int32 or int64 running totals, which must rise and stay within `rows`.
-  static RowGroups from_ends(const Matrix& ends, int64_t rows) {
+  static RowGroups from_ends(const Matrix& ends, int64_t rows, const char* name = "group_index") {
     RowGroups groups(ends, rows);
+    groups.name_ = name;
     for (int64_t g = 0; g < ends.rows(); ++g) {
       const int64_t end = ends.dtype() == ACL_INT32 ? ends.at<int32_t>(g) : ends.at<int64_t>(g);
-      require(groups.start(g) <= end && end <= rows, kInvalid, "group_index[", g, "] is ", end,
+      require(groups.start(g) <= end && end <= rows, kInvalid, name, "[", g, "] is ", end,
               ", but as a running total of rows it must be from ", groups.start(g), " to ", rows);
       groups.ends_[g] = end;
     }
@@ -44,6 +45,11 @@ class RowGroups {
   int64_t start(int64_t group) const { return group == 0 ? 0 : ends_[group - 1]; }
   int64_t end(int64_t group) const { return ends_[group]; }
   int64_t covered_rows() const { return start(count_); }
+
+  void require_to_cover(int64_t rows) const {
+    require(covered_rows() == rows, kInvalid, name_, " ends at ", covered_rows(),
+            ", but it must end at the number of rows, ", rows);
+  }
 
   // The first group for which `holds`, which stays true from there on; count() if there is none.
   template <class F>
@@ -64,6 +70,7 @@ class RowGroups {
     if (!list) ends_[0] = rows;
   }
 
+  const char* name_ = "group_index";
   int64_t count_;
   Scratch<int64_t> ends_;
 };

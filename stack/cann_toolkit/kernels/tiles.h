@@ -7,6 +7,7 @@
 #include "kernels/pieces.h"
 #include "simd/pair_math.h"
 #include "simd/prefetch.h"
+#include "simd/reduce.h"
 #include "simd/stages.h"
 
 namespace cann::CANN_ISA {
@@ -34,6 +35,35 @@ template <class T, class To, class Lanes>
 CANN_INLINE void store_pair_from(To* to, Pair pair, Lanes lanes) {
   if constexpr (std::is_same_v<T, BFloat16>) return store_even_odd(to, pair, lanes);
   store_consecutive(to, pair, lanes);
+}
+
+// An element of a column of any float type.
+inline float float_at(const Matrix& column, int64_t row) {
+  float value;
+  with_float_type(column.dtype(),
+                  [&](auto type) { value = widen(column.at<decltype(type)>(row)); });
+  return value;
+}
+
+// The sum of the squares of value(j, lanes), which is a pair as load_pair<T> gives it. It is called
+// up to the next multiple of kSumLanes, gives 0 beyond `count`, and may store as well.
+template <class T, class F>
+CANN_INLINE float sum_of_squares(int64_t count, F value) {
+  // An element joins the same partial sum on every instruction set.
+  constexpr int kParts = kSumLanes / 2 / kLanes;
+  Pair sums[kParts] = {};
+  for_each_step<kSumLanes>(count, [&](int64_t j, auto lanes) {
+#pragma GCC unroll 4
+    for (int p = 0; p < kParts; ++p) {
+      const Pair values = value(j + 2 * kLanes * p, part_of(lanes, 2 * kLanes * p, 2 * kLanes));
+      sums[p] = fma(values, values, sums[p]);
+    }
+  });
+  float partial[kSumLanes];
+#pragma GCC unroll 4
+  for (int p = 0; p < kParts; ++p) store_pair_from<T>(partial + 2 * kLanes * p, sums[p], Full{});
+  return accumulate(kSumLanes,
+                    [&](VecF, int64_t j, auto lanes) { return load(partial + j, lanes); });
 }
 
 // A stretch of the gate and of the linear half.
@@ -91,18 +121,23 @@ class MxRowWriter {
  public:
   MxRowWriter(const MxRecipe& recipe, const MxOutput& output, int64_t max_count)
       : recipe_(recipe),
+        row_bytes_(output.codes.columns()),
         codes_(output.codes, max_count),
-        scales_(output.scales, 2 * recipe.scale_pairs(max_count)) {}
+        scales_(output.scales, 2 * recipe.scale_pairs(max_count) + 1) {}
 
-  // `column` is where a pair of blocks starts.
+  // `column` is where a block starts. Only the stretch that ends the row may end inside one.
   void operator()(int64_t row, int64_t column, Floats values, int64_t count, int64_t ahead = 0) {
-    quantize_mx(
-        recipe_, values, count, codes_(row, recipe_.code_bytes(column), recipe_.code_bytes(count)),
-        scales_(row, 2 * recipe_.scale_pairs(column), 2 * recipe_.scale_pairs(count)), ahead);
+    const int64_t first = column / recipe_.block_size, blocks = ceil_div(count, recipe_.block_size);
+    const bool has_spare = recipe_.code_bytes(column + count) == row_bytes_ && (first + blocks) % 2;
+    uint8_t* scales = scales_(row, first, blocks + has_spare);
+    if (has_spare) scales[blocks] = 0;
+    uint8_t* codes = codes_(row, recipe_.code_bytes(column), recipe_.code_bytes(count));
+    quantize_mx_blocks(recipe_, values, count, codes, scales, ahead);
   }
 
  private:
   const MxRecipe& recipe_;
+  int64_t row_bytes_;
   RowWriter<uint8_t> codes_, scales_;
 };
 

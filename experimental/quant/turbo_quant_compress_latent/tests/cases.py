@@ -77,13 +77,17 @@ def bad_inputs():
     yield Call(latent, centroids[:15]), "centroids has shape"
 
 
-def formula(latent, centroids):
+def codes_and_norm(latent, centroids):
     """Compiled, the comparisons fuse and beat bucketize, which is the faster one in eager torch."""
     norm, edges = norm_of(latent), edges_of(centroids)
     unit = latent * (1 / norm)
     if torch.compiler.is_compiling():
-        return pack(sum((unit >= edge).float() for edge in edges), norm)
-    return pack(torch.bucketize(unit, edges, out_int32=True, right=True), norm)
+        return sum((unit >= edge).float() for edge in edges), norm
+    return torch.bucketize(unit, edges, out_int32=True, right=True), norm
+
+
+def formula(latent, centroids):
+    return pack(*codes_and_norm(latent, centroids))
 
 
 def make(rows):

@@ -42,6 +42,7 @@ void plan_codes(const Tensor& x, const Tensor& y, int64_t dst_type, float dst_ty
   args.largest = int4 ? 7 : 127;
   if (is_fp8(dst_type)) args.largest = minifloat_format(y.dtype).largest;
   if (dst_type == ACL_HIFLOAT8) args.largest = dst_type_max > 0 ? dst_type_max : kLargestHiFloat8;
+  args.least = eight_bit_float ? -args.largest : -args.largest - 1;
 }
 
 void plan_scales(const Tensor& x, const Tensor& smooth, const Tensor& group_index,
@@ -78,9 +79,10 @@ aclnnStatus aclnnDynamicQuantV4GetWorkspaceSize(
     const Tensor x = input(xIn, "input"), y = output(yOut, "y"), scale = output(scaleOut, "scale");
     const Tensor smooth = optional_input(smoothScalesOptional, "smooth_scales");
     const Tensor group_index = optional_input(groupIndexOptional, "group_index");
+    const Tensor offset = optional_output(offsetOut, "offset");
 
-    require(isSymmetrical && offsetOut == nullptr, kInvalid,
-            "asymmetric quantisation (offsetOut, or isSymmetrical false) is not implemented");
+    require(isSymmetrical == !offset, kInvalid, "isSymmetrical is ",
+            isSymmetrical ? "true, so offset must be null" : "false, so offset must not be null");
     x.require_dtype(k16BitFloatTypes);
     x.require_rank(2, kMaxRank);
     DynamicQuantArgs args;
@@ -89,6 +91,9 @@ aclnnStatus aclnnDynamicQuantV4GetWorkspaceSize(
     args.batch_rows = x.shape[-2];
     plan_codes(x, y, dstType, dstTypeMax, args);
     plan_scales(x, smooth, group_index, scale, args);
+    offset.require_dtype({ACL_FLOAT});
+    offset.require_shape(scale.shape);
+    args.offset = args.mode == ScalePer::kChannel ? Matrix(offset) : Matrix::single_column(offset);
     plan.launch([args] { dispatch::dynamic_quant(args); });
   });
 }
@@ -108,8 +113,8 @@ aclnnStatus aclnnDynamicQuantV2GetWorkspaceSize(
     int64_t dstType, const aclTensor* yOut, const aclTensor* scaleOut, const aclTensor* offsetOut,
     uint64_t* workspaceSize, aclOpExecutor** executor) {
   return aclnnDynamicQuantV3GetWorkspaceSize(x, smoothScalesOptional, groupIndexOptional, dstType,
-                                             true, nullptr, yOut, scaleOut, offsetOut,
-                                             workspaceSize, executor);
+                                             offsetOut == nullptr, nullptr, yOut, scaleOut,
+                                             offsetOut, workspaceSize, executor);
 }
 
 aclnnStatus aclnnDynamicQuantGetWorkspaceSize(const aclTensor* x,

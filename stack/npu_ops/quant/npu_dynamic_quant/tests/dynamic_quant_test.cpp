@@ -23,7 +23,10 @@ int main() {
 
   EXPECT(RUN(aclnnDynamicQuant, x, nullptr, nullptr, scale) == 161001 &&
          last_error_has("y is null"));
-  EXPECT(RUN(aclnnDynamicQuantV2, x, nullptr, nullptr, ACL_INT8, transposed, scale, scale) ==
-             161002 &&
-         last_error_has("asymmetric"));
+  EXPECT(RUN(aclnnDynamicQuantV3, x, nullptr, nullptr, ACL_INT8, true, nullptr, transposed, scale,
+             scale) == 161002 &&
+         last_error_has("offset must be null"));
+  EXPECT(RUN(aclnnDynamicQuantV3, x, nullptr, nullptr, ACL_INT8, false, nullptr, transposed, scale,
+             nullptr) == 161002 &&
+         last_error_has("offset must not be null"));
 }

@@ -1,4 +1,4 @@
-#include "compress_latent.h"
+#include "kernels/compress_latent.h"
 
 #include "opdev/parallel.h"
 #include "simd/simd.h"
@@ -7,7 +7,7 @@
 namespace cann::CANN_ISA {
 namespace {
 
-constexpr int64_t kWidth = CompressLatentArgs::kWidth, kCodeBytes = kWidth / 2;
+constexpr int64_t kWidth = CompressLatentArgs::kWidth, kCodeBytes = CompressLatentArgs::kCodeBytes;
 constexpr int kEdges = CompressLatentArgs::kCentroids - 1;
 
 // Counts the edges that a value has reached, in four steps of a binary search.
@@ -59,9 +59,16 @@ CANN_INLINE float length_of(const float* z) { return __builtin_sqrtf(dot(z, z, k
     const auto [even, odd] = load_even_odd(z + 2 * i, Full{});
     store_bytes(out + i, code(even * inverse) | code(odd * inverse) << 4);
   }
-  std::memset(out + kCodeBytes, 0, CompressLatentArgs::kRowBytes - kCodeBytes);
-  const uint16_t bits = narrow<Half>(length).bits;
-  out[kCodeBytes] = bits & 0xFF, out[kCodeBytes + 1] = bits >> 8;
+}
+
+void store_length(const CompressLatentArgs& args, int64_t row, Half length, uint8_t* out) {
+  if (args.lengths) {
+    args.lengths.at<Half>(row) = length;
+    return;
+  }
+  std::memset(out + kCodeBytes, 0, args.out.columns() - kCodeBytes);
+  out[kCodeBytes] = length.bits & 0xFF;
+  out[kCodeBytes + 1] = length.bits >> 8;
 }
 
 }  // namespace
@@ -78,7 +85,9 @@ void compress_latent(const CompressLatentArgs& args) {
       const float* z = next;
       const float length = next_length;
       if (row + 1 < end) next = readers[(row + 1) % 2](row + 1), next_length = length_of(next);
-      compress_row(z, length, out(row), codebook);
+      uint8_t* bytes = out(row);
+      compress_row(z, length, bytes, codebook);
+      store_length(args, row, narrow<Half>(length), bytes);
     }
   });
 }

@@ -1,0 +1,3 @@
+from .rotate_quant import rotate_quant
+
+__all__ = ["rotate_quant"]
