@@ -13,7 +13,13 @@ from typing import Any
 
 from benchmarks import _section
 from benchmarks._figures import OURS, Row
-from benchmarks._measure import Contenders, make_malloc_keep_memory, process_cost, seconds_of, take_turns
+from benchmarks._measure import (
+    Contenders,
+    make_malloc_keep_memory,
+    process_cost,
+    seconds_of,
+    take_turns,
+)
 
 _ELEMENTS = 4_000_000
 _TENSOR_BYTES = 2 * 4 * _ELEMENTS  # The input and the output.

@@ -132,7 +132,13 @@ class PlatformAscendC {
   uint32_t GetCoreNumAiv() const { return info_.chip().vectorCores; }
   uint32_t GetCoreNumAic() const { return info_.chip().cubeCores; }
   uint32_t GetCoreNumVector() const { return 0; }  // The 310P's separate vector cores.
-  void GetCoreMemSize(CoreMemType type, uint64_t& size) const { info_.GetLocalMemSize(type, size); }
+  void GetCoreMemSize(CoreMemType type, uint64_t& size) const {
+    info_.GetLocalMemSize(type, size);
+    // CANN keeps a little for the messages between cube and vector cores. Kernels that fill the
+    // buffer rely on that slack.
+    const bool is_shared = type == CoreMemType::UB || type == CoreMemType::L1;
+    if (is_shared && GetSocVersion() == SocVersion::ASCEND910B) size -= 256;
+  }
   uint32_t GetVecRegLen() const { return 256; }
   SocVersion GetSocVersion() const { return softnpu::host::target_of(info_.chip()).version; }
   NpuArch GetCurNpuArch() const { return softnpu::host::target_of(info_.chip()).arch; }
