@@ -31,21 +31,23 @@ def rewrite_launches(preprocessed: str) -> str:
         # Each core runs the lambda later, if a graph replays it, so it captures nothing.
         call = f"[](auto&... softnpu_arguments) {{ {kernel}(softnpu_arguments...); }}"
         parts.append(preprocessed[done:start])
-        parts.append(f'::softnpu::launcher("{name}", {call}, {token["settings"]})')
+        parts.append(f' ::softnpu::launcher("{name}", {call}, {token["settings"]})')
         done = token.end()
     return "".join([*parts, preprocessed[done:]])
 
 
 def _start_of_name(text: str, end: int) -> int:
     """Where the name that ends at `end` starts, with its scopes and template arguments."""
-    at, depth = end, 0
+    at, angles, parentheses = end, 0, 0
     while at > 0 and text[at - 1].isspace():
         at -= 1
     while at > 0:
         character = text[at - 1]
-        if depth == 0 and not (character.isalnum() or character in "_:>"):
+        if angles == 0 and not (character.isalnum() or character in "_:>"):
             break
-        depth += (character in ">)") - (character in "<(")
+        parentheses += (character == ")") - (character == "(")
+        if parentheses == 0:
+            angles += (character == ">") - (character == "<")
         at -= 1
     # The label of `case 1:kernel<<<` is no scope.
     labels = list(re.finditer(r"(?<!:):(?!:)", text[at:end].partition("<")[0]))

@@ -224,6 +224,27 @@ def test_reductions():
     np.testing.assert_allclose(got, weights / weights.sum(1, keepdims=True), 1e-7)
 
 
+def test_normalisation():
+    x = A[:72].reshape(3, 24)[:, :21].astype(float)
+    scale = 1 / np.sqrt(x.var(1, keepdims=True) + 0.5)
+    got = run("layer_norm", A, B)
+    want = (x - x.mean(1, keepdims=True)) * scale * B[:21] + B[64:85]
+    np.testing.assert_allclose(got[:72].reshape(3, 24)[:, :21], want, 1e-7)
+    np.testing.assert_allclose([got[512:515], got[520:523]], [x.mean(1), scale[:, 0]], 1e-7)
+    np.testing.assert_allclose(run("welford", A)[:2], [A[:150].mean(), A[:150].var()], 1e-5)
+
+
+def test_other_library_calls():
+    rows = A[:48].reshape(3, 16)
+    assert_starts_with(run("running_sums", A), [*rows.cumsum(1), rows[2].cumsum()])
+    mask = sample(np.uint8, 96).reshape(3, 32) % 3
+    assert_starts_with(run("byte_mask", A, mask), np.where(mask[:, :16], 9, rows))
+
+
+def test_a_call_may_be_passed_as_a_pointer():
+    assert_starts_with(run("as_pointer", A, B), (A - B)[:64])
+
+
 def test_padded_copies():
     random = np.random.default_rng(0)
     for _ in range(60):

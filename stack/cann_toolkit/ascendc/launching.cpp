@@ -1,9 +1,7 @@
 // The ways in which a kernel is launched.
 #include <cstdio>
 #include <cstdlib>
-#include <cstring>
 #include <memory>
-#include <optional>
 
 #include "ascendc/engine/core.h"
 #include "ascendc/machine/launch.h"
@@ -58,22 +56,22 @@ std::string fault_of(const softNpuKernelLaunch& launch) {
 
 Request request_of(const softNpuKernelLaunch& launch) {
   const auto* arguments = static_cast<const uint8_t*>(launch.arguments);
-  Request request{launch.name,
-                  launch.blocks,
-                  launch.arch,
-                  chip_of(launch.arch),
-                  launch.autoSync,
-                  launch.tilingKey,
-                  launch.entry,
-                  {arguments, arguments + launch.argumentsSize},
-                  {},
-                  false};
+  Request request{};
+  request.name = launch.name;
+  request.blocks = launch.blocks;
+  request.arch = launch.arch;
+  request.chip = chip_of(launch.arch);
+  request.auto_sync = launch.autoSync;
+  request.tiling_key = launch.tilingKey;
+  request.entry = launch.entry;
+  request.arguments.assign(arguments, arguments + launch.argumentsSize);
   for (size_t i = 0; i < launch.memoryCount; ++i) {
     const softNpuKernelMemory& memory = launch.memory[i];
     if (memory.start == nullptr) continue;
     Region region{name_of(launch, i), range_at(memory.start, memory.size), memory.use};
     if (memory.use == SOFT_NPU_KERNEL_POINTER) {
       const auto allocation = cann::runtime::find_allocation(memory.start);
+      request.pointers.push_back(memory.start);
       request.has_foreign_memory |= allocation.start == nullptr;
       if (allocation.start == nullptr) continue;
       region.range = range_at(allocation.start, allocation.size);
@@ -83,9 +81,37 @@ Request request_of(const softNpuKernelLaunch& launch) {
   return request;
 }
 
-aclError run_and_report(const Request& request) {
+// A launch on a stream, which tells the check for missing waits what it touches.
+struct Work {
+  // A bare pointer counts as read at its start. What it was written through is known afterwards.
+  void list_reads(cann::Ranges ranges) const {
+    list(ranges, SOFT_NPU_KERNEL_INPUT);
+    for (const void* pointer : request.pointers) ranges.add("an argument", pointer, 1);
+  }
+
+  void list_writes(cann::Ranges ranges) const {
+    list(ranges, SOFT_NPU_KERNEL_OUTPUT);
+    written.visit({0, UINT64_MAX}, [&](Range range, bool) { add(ranges, "an argument", range); });
+  }
+
+  void list(cann::Ranges ranges, softNpuKernelMemoryUse use) const {
+    for (const Region& region : request.regions) {
+      if (region.use == use) add(ranges, region.name.c_str(), region.range);
+    }
+  }
+
+  static void add(cann::Ranges ranges, const char* name, Range range) {
+    ranges.add(name, reinterpret_cast<void*>(range.begin), range.size());
+  }
+
+  Request request;
+  Footprint written = {};
+};
+
+aclError run_and_report(Work& work) {
+  const Request& request = work.request;
   try {
-    const std::string errors = run(request);
+    const std::string errors = run(request, work.written);
     if (errors.empty()) return ACL_SUCCESS;
     return report(SOFT_NPU_KERNEL_FAILED, request.name.c_str(), "the kernel has errors\n",
                   errors.substr(0, errors.size() - 1));
@@ -93,17 +119,6 @@ aclError run_and_report(const Request& request) {
     return report(ACL_ERROR_RT_MEMORY_ALLOCATION, request.name.c_str(),
                   "the host is out of memory");
   }
-}
-
-// Lists the regions of that use. What a bare pointer is used for is not known, so it is left out.
-auto regions_of(std::shared_ptr<const Request> request, softNpuKernelMemoryUse use) {
-  return [request, use](cann::Ranges ranges) {
-    for (const Region& region : request->regions) {
-      if (region.use != use) continue;
-      ranges.add(region.name.c_str(), reinterpret_cast<void*>(region.range.begin),
-                 region.range.size());
-    }
-  };
 }
 
 // Prints the thread's error, and leaves it for aclGetRecentErrMsg too.
@@ -123,10 +138,11 @@ aclError launch_and_report(const softNpuKernelLaunch& launch, aclrtStream stream
 }
 
 void launch_or_exit(const softNpuKernelLaunch& launch) {
-  const std::string fault = fault_of(launch);
-  const aclError status = fault.empty() ? run_and_report(request_of(launch))
-                                        : report(ACL_ERROR_INVALID_PARAM, "ICPU_RUN_KF", fault);
-  if (status == ACL_SUCCESS) return;
+  if (const std::string fault = fault_of(launch); !fault.empty()) {
+    report(ACL_ERROR_INVALID_PARAM, "ICPU_RUN_KF", fault);
+  } else if (Work work{request_of(launch)}; run_and_report(work) == ACL_SUCCESS) {
+    return;
+  }
   print_error();
   std::exit(EXIT_FAILURE);
 }
@@ -148,8 +164,9 @@ aclError softNpuLaunchKernel(const softNpuKernelLaunch* launch, aclrtStream stre
   if (const std::string fault = fault_of(*launch); !fault.empty()) {
     return report(ACL_ERROR_INVALID_PARAM, __func__, fault);
   }
-  const auto request = std::make_shared<const Request>(request_of(*launch));
-  return cann::submit(stream, launch->name, regions_of(request, SOFT_NPU_KERNEL_INPUT),
-                      regions_of(request, SOFT_NPU_KERNEL_OUTPUT),
-                      [request] { return run_and_report(*request); });
+  const auto work = std::make_shared<Work>(Work{request_of(*launch)});
+  const auto reads = [work](cann::Ranges ranges) { work->list_reads(ranges); };
+  const auto writes = [work](cann::Ranges ranges) { work->list_writes(ranges); };
+  return cann::submit(stream, launch->name, reads, writes,
+                      [work] { return run_and_report(*work); });
 }

@@ -81,10 +81,11 @@ bool a2_has(Op op, aclDataType type) {
   switch (op) {
     case Op::kCopy:
     case Op::kSelect:
+      return width_of(type) == 16 || width_of(type) == 32;
     case Op::kNot:
     case Op::kAnd:
     case Op::kOr:
-      return width_of(type) == 16 || width_of(type) == 32;
+      return width_of(type) <= 32;
     case Op::kShiftLeft:
     case Op::kShiftRight:
       return is_integer(type) && (width_of(type) == 16 || width_of(type) == 32);

@@ -110,6 +110,7 @@ void Call::write_global(const Global& to, int64_t offset, const uint8_t* from, i
     CoreRaces& races = core.launch.races;
     races.write(actor, range, from, atomic);
     races.note_undefined(actor, range, undefined, atomic);
+    if (!core.launch.request.pointers.empty()) core.launch.written.assign(range, true);
     if (pipe == Pipe::kScalar) races.note_scalar_write(actor, range);
   }
   if (atomic) return combine(core.settings, target, from, existing);

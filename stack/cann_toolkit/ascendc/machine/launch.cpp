@@ -91,8 +91,8 @@ class Schedule {
 
 }  // namespace
 
-std::string run(const Request& request) {
-  Launch launch(request, softNpuChecksAreOn());
+std::string run(const Request& request, Footprint& written) {
+  Launch launch(request, softNpuChecksAreOn(), written);
   Schedule(launch).run();
   for (const Region& region : request.regions) {
     if (region.use == SOFT_NPU_KERNEL_WORKSPACE) continue;

@@ -34,22 +34,28 @@ struct Request {
   void (*entry)(void*);
   std::vector<uint8_t> arguments;
   std::vector<Region> regions;
-  bool has_foreign_memory;  // Some argument points to memory whose bounds nobody knows.
+  std::vector<const void*> pointers;  // The arguments whose use is not known.
+  bool has_foreign_memory;            // Some argument points to memory whose bounds nobody knows.
 };
 
+using Footprint = IntervalMap<bool>;
+
 struct Launch {
-  Launch(const Request& asked, bool checked) : request(asked), checks(checked) {}
+  Launch(const Request& asked, bool checked, Footprint& stores)
+      : request(asked), checks(checked), written(stores) {}
 
   const Request& request;
   const bool checks;
   Findings findings;
 
-  std::mutex mutex;  // For the two below, and for stores that must not interleave.
+  std::mutex mutex;  // For the three below, and for stores that must not interleave.
+  Footprint& written;
   CoreRaces races{findings};
   std::map<int64_t, int64_t> signals;
 };
 
-// Runs every core to its end. Returns the errors, or nothing.
-std::string run(const Request& request);
+// Runs every core to its end. Returns the errors, or nothing. For a request with bare pointers, the
+// checker notes in `written` what the kernel stores to.
+std::string run(const Request& request, Footprint& written);
 
 }  // namespace softnpu

@@ -47,9 +47,13 @@ T __hfma(T a, T b, T c) {
   return static_cast<T>(static_cast<double>(a) * static_cast<double>(b) + static_cast<double>(c));
 }
 
+// Kernels declare int4 for themselves too, with clang's attribute.
+#ifndef __clang__
+#define ext_vector_type(count) vector_size(4 * (count))
+#endif
+typedef int32_t int4 __attribute__((ext_vector_type(4)));
+
 // clang-format off
-struct int2 { int32_t x, y; };
-struct int4 { int32_t x, y, z, w; };
 struct float2 { float x, y; };
 struct float4 { float x, y, z, w; };
 struct half2 { half x, y; };
