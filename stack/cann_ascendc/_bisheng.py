@@ -25,7 +25,7 @@ from ._launches import rewrite_launches
 
 _USAGE = """\
 usage: bisheng FILE.asc... --npu-arch=dav-2201|dav-3510 [-o OUT] [-c] [-g] [-shared]
-               [--cce-auto-sync=off] [--launch-headers=DIR] [flags of g++]
+               [--cce-auto-sync=off] [--launch-headers=DIR [--headers-only]] [flags of g++]
 
 Builds Ascend C for the software NPU, which runs it on the CPU and checks it."""
 
@@ -67,6 +67,8 @@ class _Build:
     def run(self) -> None:
         line = self._line
         launched = self._write_launch_headers()
+        if line.headers_only:
+            return
         objects = []
         for index, source in enumerate(line.sources):
             objects.append(str(self._scratch / f"{index}.o"))
@@ -86,7 +88,7 @@ class _Build:
                 if self._line.launch_headers or any(
                     kernel.header_name in t for t in texts.values()
                 ):
-                    (folder / kernel.header_name).write_text(kernel.header())
+                    _write_if_changed(folder / kernel.header_name, kernel.header())
                     launched[source].append(kernel)
         return launched
 
@@ -117,3 +119,9 @@ class _Build:
         sys.stderr.write(messages)
         if done.returncode != 0:
             raise _StepFailed(explain(messages) or "")
+
+
+def _write_if_changed(path: Path, text: str) -> None:
+    """A build goes by times, and another compiler may be reading the file."""
+    if not path.is_file() or path.read_text() != text:
+        path.write_text(text)

@@ -38,6 +38,7 @@ class CommandLine:
     auto_sync: bool = True
     compile_only: bool = False
     launch_headers: Path | None = None
+    headers_only: bool = False
     preprocessor: list[str] = field(default_factory=list)
     compiler: list[str] = field(default_factory=list)
     linker: list[str] = field(default_factory=list)
@@ -55,6 +56,8 @@ def parse(arguments: list[str]) -> CommandLine:
             line.auto_sync = value != "off"
         elif name == "--launch-headers":
             line.launch_headers = Path(value)
+        elif argument == "--headers-only":
+            line.headers_only = True
         elif argument == "-c":
             line.compile_only = True
         elif argument.startswith("-o"):
@@ -65,7 +68,7 @@ def parse(arguments: list[str]) -> CommandLine:
             _pass_on(line, argument, rest)
     if not line.sources and not line.linker:
         raise ValueError("there is no input file")
-    if line.sources and line.arch is None:
+    if line.sources and line.arch is None and not line.headers_only:
         raise ValueError(
             "--npu-arch is missing: give dav-2201 for Ascend 910B, or dav-3510 for 950"
         )

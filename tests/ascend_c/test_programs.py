@@ -46,7 +46,11 @@ def test_cores_meet_on_any_number_of_threads(program, threads):
 
 @pytest.mark.skipif(not shutil.which("gdb"), reason="needs gdb")
 def test_gdb_stops_on_the_kernels_line(program):
-    commands = [f"break scale.h:{line_of('BREAK')} if core == 5", "run", "print *(float*)own.place_.address@2"]
+    commands = [
+        f"break scale.h:{line_of('BREAK')} if core == 5",
+        "run",
+        "print *(float*)own.place_.address@2",
+    ]
     done = run("gdb", "-nx", "-batch", *(f"-ex={command}" for command in commands), program)
     if "ptrace" in done.stderr:
         pytest.skip("gdb may not trace a process here")

@@ -44,7 +44,9 @@ int main() {
 #ifdef WITH_FUNCTION
   if (ACLRT_LAUNCH_KERNEL(scale_by)(kCores, stream, x, y, &factor, 2)) return 3;
 #else
-  mine::scale_by<(3 > 2) + 1><<<kCores, nullptr, stream> > >((uint8_t*)x, (uint8_t*)y, factor);
+  // clang-format off
+  mine::scale_by<(3 > 2) + 1><<<kCores, nullptr, stream>>>((uint8_t*)x, (uint8_t*)y, factor);
+  // clang-format on
 #endif
   if (aclrtSynchronizeStream(stream)) return 3;
   aclrtMemcpy(values, kBytes, y, kBytes, ACL_MEMCPY_DEVICE_TO_HOST);

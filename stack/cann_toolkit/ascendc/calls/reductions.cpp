@@ -78,17 +78,25 @@ void require_reducible(const Call& call, aclDataType type) {
 
 void reduce_all(const Caller& caller, Reduction reduction, const Local& to, const Operand& from,
                 const Lanes& lanes, Keep keep) {
-  LibraryCall call(caller);
-  require_reducible(call, from.type);
-  call.require_aligned(from.local);
-  const Repeats repeats(call, &from, 1, lanes);
-  if (repeats.count() == 0) return;
-  const Terms terms = read_terms(call, from, repeats, 0, repeats.count());
+  Core& core = Core::current();
   const bool in_order =
-      reduction == Reduction::kSum && lanes.kind == Lanes::kCount && call.core.arch() == kArchA2;
-  const Reduced result = in_order ? sum_repeats_in_order(from.type, terms, repeats.lanes_each())
-                                  : reduce(reduction, from.type, terms.lanes);
-  store_result(call, to, 0, from.type, result, keep, terms.undefined_among(0, terms.lanes.size()));
+      reduction == Reduction::kSum && lanes.kind == Lanes::kCount && core.arch() == kArchA2;
+  {
+    LibraryCall call(caller);
+    require_reducible(call, from.type);
+    call.require_aligned(from.local);
+    const Repeats repeats(call, &from, 1, lanes);
+    if (repeats.count() == 0) return;
+    const Terms terms = read_terms(call, from, repeats, 0, repeats.count());
+    const Reduced result = in_order ? sum_repeats_in_order(from.type, terms, repeats.lanes_each())
+                                    : reduce(reduction, from.type, terms.lanes);
+    store_result(call, to, 0, from.type, result, keep,
+                 terms.undefined_among(0, terms.lanes.size()));
+  }
+  // On A2 it is the scalar unit that stores such a sum, or an index, once it has waited for them.
+  if (in_order || (keep == Keep::kValueIndex && core.arch() == kArchA2)) {
+    core.order.acquire(Pipe::kScalar, core.order.release(Pipe::kVector));
+  }
 }
 
 void reduce_groups(const Caller& caller, Reduction reduction, Group group, const Local& to,

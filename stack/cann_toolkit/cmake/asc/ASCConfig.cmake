@@ -11,7 +11,9 @@ function(ascendc_library target kind)
   target_include_directories(${target} PUBLIC ${headers} ${ASC_HOME}/include)
   target_link_libraries(${target} PUBLIC
     ${ASC_HOME}/lib64/libsoft_npu_ascendc.so ${ASC_HOME}/lib64/libascendcl.so)
-  # The headers are written as the kernels compile. With a command of its own, Ninja builds the
-  # library before it compiles what links it.
-  add_custom_command(TARGET ${target} POST_BUILD COMMAND ${CMAKE_COMMAND} -E true)
+  # A step of its own, so that it comes before any file that includes a header.
+  add_custom_target(${target}_headers
+    COMMAND ${CMAKE_ASC_COMPILER} --launch-headers=${headers} --headers-only ${ARGN}
+    WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR} VERBATIM)
+  add_dependencies(${target} ${target}_headers)
 endfunction()

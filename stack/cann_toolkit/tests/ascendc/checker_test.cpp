@@ -68,6 +68,11 @@ void test_order() {
     DataCopy(k.y, k.a, 64);
   });
 
+  check([](Kernel& k) {  // This form of ReduceSum waits for its own result.
+    Duplicate(k.a, 1.0f, 64);
+    ReduceSum(k.a, k.a, k.b, 64);
+    DataCopy(k.y, k.a, 8);
+  });
   check([](Kernel& k) {  // Automatic sync orders S with each pipe, and so MTE2 with V here.
     DataCopy(k.a, k.x, 64);
     Muls(k.b, k.a, k.a.GetValue(1), 64);

@@ -38,6 +38,8 @@ inline vector_bool plt_b16(uint32_t& left, post_update_t) {
 inline vector_bool plt_b32(uint32_t& left, post_update_t) {
   return AscendC::Reg::UpdateMask<uint32_t>(left);
 }
+enum pattern_t { PAT_ALL };
+inline vector_bool pset_b8(pattern_t) { return AscendC::Reg::CreateMask<uint8_t>(); }
 
 enum mem_bar_t { VV_ALL, VST_VLD, VLD_VST, VST_VST, VS_ALL, VST_LD, SV_ALL, ST_VLD };
 inline void mem_bar(mem_bar_t) {}
