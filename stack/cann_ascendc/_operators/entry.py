@@ -40,6 +40,9 @@ _KERNEL = re.compile(
 )
 _CONDITION = re.compile(r"^[ \t]*#[ \t]*(?:if|ifdef|ifndef|elif|else|endif)\b.*", re.MULTILINE)
 _BRACE = re.compile(r"(?:\bnamespace\s+(?P<namespace>[\w:]+)\s*)?\{|\}")
+_SELECTION = re.compile(r"\bASCENDC_TPL_(?:UINT|BOOL|DTYPE)_SEL\s*\([^()]*\)")
+# One in capitals that is not ours.
+_CONSTANT = re.compile(r"\b(?!ASCENDC_|C_|DT_|FORMAT_|DTYPE_|ORIG_)[A-Z][A-Z0-9_]*\b")
 _FOR_KEY = re.compile(r'\bREGISTER_TILING_FOR_TILINGKEY\s*\(\s*"([^"]*)"\s*,\s*([^)]+)\)')
 _SELECTED_STRUCT = re.compile(r"\bASCENDC_TPL_TILING_STRUCT_SEL\s*\(([^)]+)\)")
 
@@ -54,6 +57,7 @@ def entry_text(definition: Definition, files: list[Path], key: int, column: int)
         f"#define TILING_KEY_VAR {key}ULL",
         *_type_macros(definition, column),
         *_struct_for_key(code),
+        *(f"#define {name} (-1)" for name in _only_selected(code)),
         '#include "host_api/operator_kernel.h"',
         *_type_table(definition, column),
         *_tiling_structs(definition, key, code),
@@ -102,6 +106,12 @@ def _struct_for_key(code: str) -> Iterator[str]:
         yield f"#if !defined(SOFT_NPU_TILING_STRUCT) && ({condition})"
         yield f"#define SOFT_NPU_TILING_STRUCT {' '.join(struct.split())}"
         yield "#endif"
+
+
+def _only_selected(code: str) -> list[str]:
+    """Names in ASCENDC_TPL_SEL that mean nothing. CANN's build accepts them: they match no key."""
+    selected = _CONSTANT.findall(" ".join(_SELECTION.findall(code)))
+    return sorted(set(selected) - set(_CONSTANT.findall(_SELECTION.sub("", code))))
 
 
 def _tiling_structs(definition: Definition, key: int, code: str) -> Iterator[str]:

@@ -16,7 +16,8 @@ endfunction()
 # A program may include these beside its kernel, so they need no include path of their own.
 cann_host_alias(platform_ascendc . platform/platform_ascendc platform/soc_spec
   tiling/platform/platform_ascendc)
-cann_host_alias(template_argument . ascendc/host_api/tiling/template_argument)
+cann_host_alias(template_argument . ascendc/host_api/tiling/template_argument
+  tiling/template_argument)
 
 # Only a host is built with this folder on its path.
 function(cann_host_aliases folders)

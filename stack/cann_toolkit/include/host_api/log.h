@@ -11,7 +11,7 @@ namespace softnpu::host {
 enum LogLevel { kDebug, kInfo, kWarning, kError };
 
 SOFT_NPU_HOST_API bool is_logged(LogLevel level);
-SOFT_NPU_HOST_API void log(LogLevel level, const char* format, ...);
+SOFT_NPU_HOST_API void log(LogLevel level, const char* format = "", ...);
 
 // A part of a message, which hosts give as any kind of string or as a number.
 struct Text {
@@ -32,14 +32,14 @@ SOFT_NPU_HOST_API void log_invalid(const char* property, Text name, Text got, Te
 #define SOFT_NPU_LOG(level, who, ...)                            \
   do {                                                           \
     if (::softnpu::host::is_logged(::softnpu::host::level)) {    \
-      ::softnpu::host::log(::softnpu::host::level, __VA_ARGS__); \
+      ::softnpu::host::log(::softnpu::host::level, ##__VA_ARGS__); \
     }                                                            \
   } while (0)
 
-#define OP_LOGD(who, ...) SOFT_NPU_LOG(kDebug, who, __VA_ARGS__)
-#define OP_LOGI(who, ...) SOFT_NPU_LOG(kInfo, who, __VA_ARGS__)
-#define OP_LOGW(who, ...) SOFT_NPU_LOG(kWarning, who, __VA_ARGS__)
-#define OP_LOGE(who, ...) SOFT_NPU_LOG(kError, who, __VA_ARGS__)
+#define OP_LOGD(...) SOFT_NPU_LOG(kDebug, __VA_ARGS__)
+#define OP_LOGI(...) SOFT_NPU_LOG(kInfo, __VA_ARGS__)
+#define OP_LOGW(...) SOFT_NPU_LOG(kWarning, __VA_ARGS__)
+#define OP_LOGE(...) SOFT_NPU_LOG(kError, __VA_ARGS__)
 #define D_OP_LOGD OP_LOGD
 #define D_OP_LOGI OP_LOGI
 #define D_OP_LOGW OP_LOGW
