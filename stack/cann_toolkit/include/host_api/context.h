@@ -178,6 +178,7 @@ class TilingContext : public ExtendedKernelContext {
 
   fe::PlatFormInfos* GetPlatformInfo() const { return platform_; }
   int32_t GetDeterministic() const { return softNpuIsDeterministic(); }
+  int32_t GetDeterministicLevel() const { return GetDeterministic(); }
   template <class T = void>
   const T* GetCompileInfo() const {
     return static_cast<const T*>(info_);

@@ -29,11 +29,11 @@ SOFT_NPU_HOST_API void log_invalid(const char* property, Text name, Text got, Te
 }  // namespace softnpu::host
 
 // `who` is a name or a context. It is not needed, since each message starts with the operator.
-#define SOFT_NPU_LOG(level, who, ...)                            \
-  do {                                                           \
-    if (::softnpu::host::is_logged(::softnpu::host::level)) {    \
+#define SOFT_NPU_LOG(level, who, ...)                              \
+  do {                                                             \
+    if (::softnpu::host::is_logged(::softnpu::host::level)) {      \
       ::softnpu::host::log(::softnpu::host::level, ##__VA_ARGS__); \
-    }                                                            \
+    }                                                              \
   } while (0)
 
 #define OP_LOGD(...) SOFT_NPU_LOG(kDebug, __VA_ARGS__)

@@ -12,7 +12,8 @@ ASCENDC_TPL_ARGS_DECL(Probe,
 
 // A factor of 4 is declared, but not selected.
 ASCENDC_TPL_SEL(ASCENDC_TPL_ARGS_SEL(ASCENDC_TPL_DATATYPE_SEL(T, C_DT_FLOAT, C_DT_INT32),
-                                     ASCENDC_TPL_UINT_SEL(factor, ASCENDC_TPL_UI_LIST, 2, 7, UNDECLARED),
+                                     ASCENDC_TPL_UINT_SEL(factor, ASCENDC_TPL_UI_LIST, 2, 7,
+                                                          UNDECLARED),
                                      ASCENDC_TPL_BOOL_SEL(flip, 0, 1)));
 
 }  // namespace probe_key
