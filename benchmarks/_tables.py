@@ -91,6 +91,33 @@ def _watch(row: Row) -> Cells:
     }
 
 
+def _checks(row: Row) -> Cells:
+    pairs = row["pairs"]
+    by_third = [watch_cost([pairs[third::3]]) for third in range(3)]
+    return {
+        "Work": row["label"],
+        "Cost": f"{watch_cost([pairs]):+.1%}",
+        "Spread": f"{min(by_third):+.1%} to {max(by_third):+.1%}",
+        "With checks": format_seconds(statistics.median(checked for checked, _ in pairs)),
+        "Pairs": str(len(pairs)),
+    }
+
+
+def _check_memory(row: Row) -> Cells:
+    gains = [f"{gain / 1e3:.0f} kB" for gain in row["gains"]]
+    return {
+        "Work": row["label"],
+        "Gained after a tenth": gains[0],
+        "After half": gains[4],
+        "After all": gains[-1],
+    }
+
+
+def _replay(row: Row) -> Cells:
+    times = {"Replay": _least(row, OURS), "Calls": _least(row, "calls")}
+    return {"Graph": row["label"], **_ratio(row), **times}
+
+
 def _costs(row: Row) -> Cells:
     return {
         "Model": row["label"],
@@ -138,6 +165,9 @@ _CELLS: dict[str, Callable[[Row], Cells]] = {
     "training": _training,
     "models": _model,
     "watch": _watch,
+    "checks": _checks,
+    "check-memory": _check_memory,
+    "replay": _replay,
     "costs": _costs,
     "nodes": _node,
     "inspect": _tool,

@@ -20,6 +20,7 @@ SECTIONS = {
     "models": ("models", ["minilm"]),
     "watch": ("watch", ["minilm-int8"]),
     "training": ("training", []),
+    "streams": ("streams", []),
     "nodes": ("nodes", ["Reduce"]),
     "avx2-operators": ("avx2 operators --brief", ["Cube float32"]),
     "avx2-models": ("avx2 models --brief", ["minilm-int8"]),

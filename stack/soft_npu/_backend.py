@@ -12,11 +12,12 @@ from typing import Any
 
 import torch
 
-from cann_toolkit import _paths
+from cann_toolkit import _acl, _paths
 from cann_toolkit._jit import BuildSpec, against_torch, ensure_built, load_library
 
 _PACKAGE = Path(__file__).resolve().parent
 _TOOLKIT_LIBRARIES = ("soft_npu_core", "ascendcl", "nnopbase", "opapi_math")
+_OPERANDS = (c_void_p, c_size_t, c_size_t)  # Tensors, how many are read, and how many there are.
 # Each function's result, then its arguments.
 _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "register": (c_char_p, c_size_t, c_char_p),
@@ -30,10 +31,18 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "stream_handle": (c_char_p, c_int, c_int64, c_void_p),
     "set_stream": (c_char_p, c_int, c_int64),
     "elapsed_time": (c_char_p, c_void_p, c_void_p, c_void_p),
-    "submit": (c_char_p, c_char_p, *(c_void_p, c_size_t) * 2, c_void_p, c_void_p, c_size_t),
+    "graph_stream": (c_int64, c_bool),
+    "is_capturing": (c_bool,),
+    "needs_work": (c_bool,),
+    "submit": (c_char_p, c_char_p, c_void_p, *_OPERANDS, c_void_p, c_void_p, c_size_t),
+    "defer_kernel": (c_char_p, c_char_p, c_void_p, *_OPERANDS, c_void_p, c_void_p, c_size_t),
+    "note": (c_char_p, c_char_p, *_OPERANDS),
+    "join_graph_pool": (None, c_int64, c_void_p),
+    "end_route": (None, c_void_p),
+    "leave_graph_pool": (None, c_int64),
     "format": (c_int, c_void_p),
     "capacity": (c_size_t,),
-    "empty_cache": (None,),
+    "empty_cache": (c_char_p,),
     "reset_peaks": (None, c_int),
     "reset_totals": (None, c_int),
     "set_fraction": (None, c_int, c_double),
@@ -42,8 +51,6 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
 
 unavailable_reason: str | None = "torch_npu has not been imported"
 _functions: dict[str, Any] = {}
-# Once loaded, a view of the runtime's own variable: true while submitted work is observed.
-observer = c_void_p()
 
 
 def spec() -> BuildSpec:
@@ -62,13 +69,12 @@ def spec() -> BuildSpec:
 
 def load(capacity: int) -> None:
     """Builds the backend if need be, and hands it to torch."""
-    global observer, unavailable_reason
+    global unavailable_reason
     for name in _TOOLKIT_LIBRARIES:
         load_library(_paths.library(name))
     library = load_library(ensure_built(spec()))
     for name, (result, *arguments) in _SIGNATURES.items():
         _functions[name] = ctypes.CFUNCTYPE(result, *arguments)((f"soft_npu_{name}", library))
-    observer = c_void_p.in_dll(library, "softNpuCurrentObserver")
     raise_if(_functions["register"](capacity, (_PACKAGE / "card_operators.csv").read_bytes()))
     unavailable_reason = None
 
@@ -108,9 +114,19 @@ def call_operator(name: str, *arguments: Any) -> Any:
         return getattr(torch.ops._soft_npu, name).default(*arguments)
 
 
-def device_view(tensor: torch.Tensor) -> torch.Tensor:
-    """The npu tensor under a host view. Any other tensor is returned as it is."""
-    return call_operator("device_view", tensor)
+def stream_handle(device: int, stream_id: int = -1) -> int:
+    """The aclrtStream. -1 stands for the stream that is current on the device."""
+    handle = c_size_t()
+    call_or_raise("stream_handle", device, stream_id, ctypes.byref(handle))
+    return handle.value
+
+
+def stream_defers_work(handle: int) -> bool:
+    return _acl.library().softNpuStreamDefersWork(handle)
+
+
+def any_stream_defers_work() -> bool:
+    return _acl.library().softNpuAnyStreamDefersWork()
 
 
 @contextlib.contextmanager

@@ -108,10 +108,10 @@ def test_options_are_remembered(monkeypatch):
     "code",
     [
         "torch_npu.npu_scatter_nd_update_",
-        "torch.npu.NPUGraph",
+        "torch.npu.MemPool",
         "torch_npu.optim.NpuFusedLamb",
         "from torch_npu import npu_moe_init_routing_v2",
-        "from torch_npu.npu import NPUGraph",
+        "from torch_npu.npu import MemPool",
         "from torch_npu.optim import NpuFusedLamb",
         "import torch_npu.dynamo",
     ],

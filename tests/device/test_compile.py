@@ -93,6 +93,7 @@ def test_dynamo_traces_the_device_api(function):
 
 def test_dynamo_traces_streams():
     def function(x, side):
+        side.wait_stream(torch.npu.current_stream())
         with torch.npu.stream(side):
             y = x + 1
         torch.npu.current_stream().wait_stream(side)

@@ -202,7 +202,9 @@ def test_pinned_memory():
     pinned = x.pin_memory()
     assert pinned.is_pinned() and pinned[3:].is_pinned() and not x.is_pinned()
     same(pinned.to("npu", non_blocking=True), x)
-    assert torch.equal(x.npu().to("cpu", non_blocking=True), x)
+    downloaded = x.npu().to("cpu", non_blocking=True)
+    torch.npu.synchronize()
+    assert downloaded.is_pinned() and torch.equal(downloaded, x)
     named = {"pin_memory_device": "npu"} if torch.__version__ < "2.7" else {}
     (batch,) = torch.utils.data.DataLoader(x, batch_size=8, pin_memory=True, **named)
     assert batch.is_pinned()

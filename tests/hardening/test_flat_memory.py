@@ -2,6 +2,7 @@
 
 import contextlib
 import gc
+import itertools
 import sys
 from pathlib import Path
 
@@ -43,6 +44,32 @@ def failing_operator():
 def backward():
     x = torch.ones(16, 16, device="npu", requires_grad=True)
     return lambda: torch.autograd.grad(cann_ops_nn.swiglu_group(x).sum(), x)
+
+
+def streams_that_never_wait():
+    cache, side = torch.zeros(110_000, 2, device="npu"), torch.npu.Stream()
+    host, rows = torch.ones(110_000, 2).pin_memory(), itertools.count()
+
+    def call():
+        row = next(rows)  # Every call touches new bytes.
+        cache[row].copy_(host[row], non_blocking=True)
+        side.wait_stream(torch.npu.current_stream())
+        with torch.npu.stream(side):
+            cache[row] + 1
+
+    return call
+
+
+def graphs():
+    x = torch.ones(4, device="npu")
+
+    def call():
+        graph = torch.npu.NPUGraph()
+        with torch.npu.graph(graph):
+            (x + 1).sum()
+        graph.replay()
+
+    return call
 
 
 def gears():
@@ -109,7 +136,10 @@ def held():
 @pytest.mark.parametrize("count", [3_000, pytest.param(100_000, marks=pytest.mark.full)])
 @pytest.mark.parametrize(
     "make",
-    [operator, failing_operator, backward, gears, open_shapes_and_a_failing_node, loading, handles],
+    [
+        *(operator, failing_operator, backward, streams_that_never_wait, graphs),
+        *(gears, open_shapes_and_a_failing_node, loading, handles),
+    ],
 )
 @pytest.mark.thorough
 def test_memory_is_flat(make, count):

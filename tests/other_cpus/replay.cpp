@@ -61,7 +61,7 @@ class Call {
     void* workspace = nullptr;
     EXPECT(aclrtMalloc(&workspace, workspace_size_ + 1, ACL_MEM_MALLOC_HUGE_FIRST) == 0);
     const aclnnStatus status = launch(workspace, workspace_size_, executor_, nullptr);
-    aclrtFree(workspace);
+    EXPECT(aclrtSynchronizeStream(nullptr) == 0 && aclrtFree(workspace) == 0);
     return status == 0;
   }
 

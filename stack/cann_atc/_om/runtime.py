@@ -53,34 +53,61 @@ def _check(status: int) -> None:
         raise ModelError(_acl.recent_error() or f"error {status}", status)
 
 
+def _current_context() -> int | None:
+    context = ctypes.c_void_p()
+    if _acl.library().aclrtGetCurrentContext(ctypes.byref(context)):
+        _acl.recent_error()  # Having none is fine.
+    return context.value
+
+
 @contextlib.contextmanager
-def _on_device(device: int | None) -> Iterator[None]:
-    """A thread that has a device of its own keeps it."""
-    acl, context = _acl.library(), ctypes.c_void_p()
-    had_one = acl.aclrtGetCurrentContext(ctypes.byref(context)) == 0
-    if not had_one:
-        _acl.recent_error()
-    if device is not None or not had_one:
-        _check(acl.aclrtSetDevice(device or 0))
+def _keeping_context() -> Iterator[int | None]:
+    """A thread that has a context of its own gets it back."""
+    context = _current_context()
     try:
-        yield
+        yield context
     finally:
-        if had_one:
-            acl.aclrtSetCurrentContext(context)
+        if context is not None:
+            _acl.library().aclrtSetCurrentContext(context)
 
 
-def _load(path: str | os.PathLike[str], device: int | None) -> int:
-    identifier = ctypes.c_uint32()
-    with _on_device(device):
-        _check(_acl.library().aclmdlLoadFromFile(os.fsencode(path), ctypes.byref(identifier)))
-    return identifier.value
+class _Loaded:
+    """A model's id, with the context in which alone it runs. It holds a reference to the device."""
+
+    def __init__(self, path: str | os.PathLike[str], device: int | None) -> None:
+        acl, number, identifier = _acl.library(), ctypes.c_int32(device or 0), ctypes.c_uint32()
+        with _keeping_context() as own:
+            if device is None and own is not None:
+                _check(acl.aclrtGetDevice(ctypes.byref(number)))
+            _check(acl.aclrtSetDevice(number))
+            self.device = number.value
+            self.context = own if device is None and own is not None else _current_context()
+            try:
+                _check(acl.aclrtSetCurrentContext(self.context))
+                _check(acl.aclmdlLoadFromFile(os.fsencode(path), ctypes.byref(identifier)))
+            except BaseException:
+                acl.aclrtResetDevice(self.device)
+                raise
+        self.id = identifier.value
+
+    @contextlib.contextmanager
+    def in_its_context(self) -> Iterator[None]:
+        with _keeping_context():
+            # If the context is gone, the call that follows says what that means for the model.
+            _acl.library().aclrtSetCurrentContext(self.context)
+            yield
+
+    def unload(self) -> None:
+        with self.in_its_context():
+            _acl.library().aclmdlUnload(self.id)
+        _acl.library().aclrtResetDevice(self.device)
 
 
 def try_loading(path: str | os.PathLike[str]) -> None:
     """Raises what loading would, unless there is no device to load on."""
     count = ctypes.c_uint32()
     if _acl.library().aclrtGetDeviceCount(ctypes.byref(count)) == 0 and count.value:
-        _acl.library().aclmdlUnload(_load(path, None))
+        _Loaded(path, None).unload()
 
 
 def load(path: str | os.PathLike[str], device: int | None = None) -> Model:
@@ -92,8 +119,9 @@ class Model:
     """A loaded `.om`. Threads may share one; their calls take turns."""
 
     def __init__(self, path: str | os.PathLike[str], device: int | None = None) -> None:
-        self._id = _load(path, device)
-        self._unload = weakref.finalize(self, _acl.library().aclmdlUnload, self._id)
+        self._loaded = _Loaded(path, device)
+        self._id = self._loaded.id
+        self._unload = weakref.finalize(self, self._loaded.unload)
         self._unload.atexit = False
         try:
             model = _om.read(path, verify=False).model
@@ -160,8 +188,7 @@ class Model:
                 results.append(result)
                 if known is None:
                     cleanup.callback(self._out.free, index)
-            if None in gear.output_shapes:
-                cleanup.enter_context(_on_device(None))
+            cleanup.enter_context(self._loaded.in_its_context())
             execute = _acl.library().aclmdlExecute
             _check(_acl.interruptibly(execute, self._id, self._in.handle, self._out.handle))
             return [

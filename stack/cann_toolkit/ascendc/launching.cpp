@@ -153,7 +153,7 @@ void* allocate_global(size_t bytes) {
   return address;
 }
 
-void free_global(void* address) { cann::runtime::release(address, true); }
+void free_global(void* address) { cann::runtime::release("GmFree", address, true); }
 
 }  // namespace softnpu
 

@@ -12,9 +12,12 @@ function(cann_export_c_only target)
     LINKER:--version-script=${TOOLKIT}/cmake/exports.map LINKER:-Bsymbolic)
 endfunction()
 
-cann_sources(sources runtime/core)
+cann_sources(sources runtime/core runtime/order)
 add_library(soft_npu_core SHARED ${sources})
 target_link_libraries(soft_npu_core PRIVATE pthread)
+# Every operator is checked by many small functions in several files. Inlining them halves that cost.
+set_property(TARGET soft_npu_core PROPERTY INTERPROCEDURAL_OPTIMIZATION ON)
+target_compile_options(soft_npu_core PRIVATE -fno-semantic-interposition)
 # Its threads and fork handler must outlive a dlclose.
 target_link_options(soft_npu_core PRIVATE LINKER:-z,nodelete)
 

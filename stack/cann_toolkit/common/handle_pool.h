@@ -22,6 +22,8 @@ enum class HandleKind : uint8_t {
   kTensorDesc,
   kDataset,
   kModelDesc,
+  kGraph,
+  kTaskGroup,
 };
 
 // A handle is a number, not an address: the kind, how often its slot has been used, and the slot.

@@ -4,6 +4,7 @@
 #include "aclnn/aclnn_base.h"
 #include "descriptors/handles.h"
 #include "runtime/core/state.h"
+#include "runtime/order/calls.h"
 #include "soft_npu/submit.h"
 
 using namespace cann;
@@ -40,6 +41,7 @@ aclnnStatus launch(std::shared_ptr<OwnedPlan> owner, void* workspace, uint64_t s
   if (stream != nullptr && runtime::find<runtime::Stream>(stream) == nullptr) {
     return report(ACLNN_ERR_RUNTIME_ERROR, kLaunching, "stream was destroyed");
   }
+  if (const aclError status = runtime::check_stream(kLaunching, stream)) return status;
   if (plan.workspaceSize > 0 && workspace == nullptr) {
     return report(ACLNN_ERR_PARAM_NULLPTR, kLaunching, "workspace is null, but ",
                   plan.workspaceSize, " bytes are needed");

@@ -81,7 +81,7 @@ void test_a_repeated_launch_notices_a_freed_block() {
   EXPECT(aclnnNpuFormatCastGetWorkspaceSize(source, View(block, {4}, {1}), &size, &executor) == 0);
   EXPECT(aclSetAclOpExecutorRepeatable(executor) == 0);
   EXPECT(aclnnNpuFormatCast(nullptr, 0, executor, nullptr) == 0);
-  EXPECT(aclrtFree(block) == 0);
+  EXPECT(aclrtSynchronizeStream(nullptr) == 0 && aclrtFree(block) == 0);
   EXPECT(aclnnNpuFormatCast(nullptr, 0, executor, nullptr) == ACLNN_ERR_PARAM_INVALID);
   EXPECT(last_error_has("dstTensor was freed"));
   EXPECT(aclDestroyAclOpExecutor(executor) == 0);
@@ -94,7 +94,7 @@ void test_the_workspace_must_be_as_large_as_claimed() {
     aclOpExecutor* executor = softNpuCreateExecutor(SOFT_NPU_ABI_VERSION, &plan);
     EXPECT((softNpuLaunch(block, 100, executor, nullptr) == 0) == (bytes == 100));
     EXPECT(bytes == 100 || last_error_has("workspace runs past the end"));
-    EXPECT(aclrtFree(block) == 0);
+    EXPECT(aclrtSynchronizeStream(nullptr) == 0 && aclrtFree(block) == 0);
   }
 }
 

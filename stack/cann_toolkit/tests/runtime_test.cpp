@@ -19,7 +19,8 @@ uint32_t devices_with(const char* visible) {
 }
 
 void test_devices() {
-  EXPECT(devices_with("") == 0 && devices_with("3,1") == 2 && devices_with("0,1,x,2") == 2);
+  EXPECT(devices_with("") == 0 && devices_with("1,3") == 2 && devices_with("0,1,x,2") == 2);
+  EXPECT(devices_with("3,1") == 0 && devices_with("0,0") == 0 && devices_with("1,9,0") == 1);
   EXPECT(aclInit(nullptr) == ACL_ERROR_REPEAT_INITIALIZE);
   EXPECT(aclrtSetDevice(8) == ACL_ERROR_RT_INVALID_DEVICEID && last_error_has("deviceId is 8"));
   EXPECT(aclGetRecentErrMsg() == nullptr);

@@ -5,21 +5,34 @@ import typing as _typing
 
 from .. import _submit
 from .._missing import missing_attribute as _missing_attribute
-from . import _op_impl, _options, _tensor_types, amp, memory, random, streams, utils
+from . import (
+    _op_impl,
+    _options,
+    _tensor_types,
+    amp,
+    graph_tasks,
+    graphed_callables,
+    graphs,
+    memory,
+    random,
+    streams,
+    utils,
+)
 from ._op_impl import *  # noqa: F403
 from ._options import *  # noqa: F403
 from ._tensor_types import *  # noqa: F403
 from .amp import *  # noqa: F403
+from .graph_tasks import *  # noqa: F403
+from .graphed_callables import *  # noqa: F403
+from .graphs import *  # noqa: F403
 from .memory import *  # noqa: F403
 from .random import *  # noqa: F403
 from .streams import *  # noqa: F403
 from .utils import *  # noqa: F403
 
-__all__ = [
-    name
-    for part in (_op_impl, _options, _tensor_types, amp, memory, random, streams, utils)
-    for name in part.__all__
-]
+_PARTS = (_op_impl, _options, _tensor_types, amp, memory, random, streams, utils)
+_GRAPH_PARTS = (graph_tasks, graphed_callables, graphs)
+__all__ = [name for part in (*_PARTS, *_GRAPH_PARTS) for name in part.__all__]
 
 # Activation checkpointing saves a device's random state only if this is true.
 _initialized = True

@@ -8,10 +8,10 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from cann_toolkit import _acl
 from cann_toolkit._dtypes import BY_NAME
 
 from .. import _backend
+from . import _runtime
 from .streams import current_stream
 
 __all__ = ["set_op_impl"]
@@ -58,7 +58,6 @@ def _multiply(name: str, use_cube: bool, a: Tensor, b: Tensor) -> Any:
     batch, rows = (1, 1, *a.shape[:-1])[-2:]
     sizes = (batch, rows, columns[0] if columns else 1, depth)
     addresses = (tensor.data_ptr() for tensor in (a, b, out))
-    stream = current_stream(a.device).npu_stream
-    if _acl.library().softNpuMatmul(stream, *addresses, *sizes, _ACL_TYPES[a.dtype], use_cube):
-        raise RuntimeError(_acl.recent_error())
+    stream = current_stream(a.device)
+    _runtime.call_on("softNpuMatmul", stream, *addresses, *sizes, _ACL_TYPES[a.dtype], use_cube)
     return out

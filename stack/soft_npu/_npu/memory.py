@@ -102,7 +102,7 @@ def reset_accumulated_memory_stats(device: _Device = None) -> None:
 
 def empty_cache() -> None:
     if is_initialized():
-        _backend.call("empty_cache")
+        _backend.call_or_raise("empty_cache")
 
 
 def set_per_process_memory_fraction(fraction: float, device: _Device = None) -> None:

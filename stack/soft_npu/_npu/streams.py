@@ -1,4 +1,4 @@
-"""Streams and events, which are ACL's. Work runs as it is submitted, so no wait ever blocks."""
+"""Streams and events, which are ACL's. Work runs at once, and the runtime checks its waits."""
 
 from __future__ import annotations
 
@@ -36,11 +36,7 @@ class Stream(torch.Stream):
     @property
     def npu_stream(self) -> int:
         """The aclrtStream."""
-        handle = ctypes.c_size_t()
-        _backend.call_or_raise(
-            "stream_handle", self.device_index, self.stream_id, ctypes.byref(handle)
-        )
-        return handle.value
+        return _backend.stream_handle(self.device_index, self.stream_id)
 
     def record_event(self, event: Any = None) -> Any:
         event = Event() if event is None else event
@@ -101,8 +97,12 @@ def current_stream(device: _Device = None) -> Stream:
     return Stream(**_identity(torch._C._accelerator_getStream(index)))
 
 
+def _with_id(device: _Device, stream_id: int) -> Stream:
+    return Stream(**{**_identity(current_stream(device)), "stream_id": stream_id})
+
+
 def default_stream(device: _Device = None) -> Stream:
-    return Stream(**{**_identity(current_stream(device)), "stream_id": 0})
+    return _with_id(device, 0)
 
 
 def set_stream(stream: torch.Stream | None) -> None:
@@ -130,4 +130,8 @@ def stream(stream: torch.Stream | None) -> Iterator[None]:
 
 
 def is_current_stream_capturing() -> bool:
-    return False
+    return (
+        not torch.compiler.is_dynamo_compiling()
+        and utils.is_initialized()
+        and _backend.call("is_capturing")
+    )

@@ -27,6 +27,7 @@ __all__ = [
 ]
 
 _DEVICE_TYPES = {"npu"}  # transfer_to_npu adds "cuda".
+_DYNAMO_KEEPS_WAITS = torch.__version__ >= "2.13"
 _F = TypeVar("_F")
 _Device = Union[int, str, torch.device, None]
 
@@ -133,6 +134,8 @@ class device_of(device):
 def synchronize(device: _Device = None) -> None:
     if not torch.compiler.is_dynamo_compiling():
         _backend.call_or_raise("synchronize", _existing_index(device))
+    elif _DYNAMO_KEEPS_WAITS:
+        torch.accelerator.synchronize(device)
 
 
 def get_device_properties(device: _Device = None) -> _DeviceProperties:

@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
+import enum
 import functools
+import itertools
 from typing import Any
 
 import torch
 import torch.distributed as dist
 from torch import Tensor
-from torch.utils._pytree import tree_map_only
-
-from cann_toolkit._patching import patch
 
 from .. import _backend
 from .._submit import submit
@@ -21,50 +20,55 @@ from .hccl_call import POINT_TO_POINT, Call
 NAMES = (*COLLECTIVE_OF, *POINT_TO_POINT)
 
 
-def _on_device(results: Any) -> Any:
-    return tree_map_only(Tensor, _backend.device_view, results)
+class _Kind(enum.IntEnum):
+    """As in csrc/collectives.cpp."""
+
+    COLLECTIVE = 0
+    BARRIER = 1
+    POINT_TO_POINT = 2
+
+
+_group_numbers = itertools.count()
 
 
 @functools.cache
-def _mend_works() -> None:
-    """gloo reports its host views as results, and a composed call's work has only a future."""
-    work_class: Any = dist.Work
-    result, get_future, is_completed = (
-        work_class.result,
-        work_class.get_future,
-        work_class.is_completed,
-    )
-
-    def has_value(work: Any) -> bool:
-        try:
-            return get_future(work).done()
-        except RuntimeError:  # Not every work has a future.
-            return False
-
-    def future_on_device(work: Any) -> Any:
-        return get_future(work).then(lambda future: _on_device(future.value()))
-
-    def is_done(work: Any) -> bool:
-        return is_completed(work) or has_value(work)
-
-    def result_on_device(work: Any) -> Any:
-        only_in_future = has_value(work) and not is_completed(work)
-        return _on_device(get_future(work).value() if only_in_future else result(work))
-
-    patch("torch.distributed:Work", "get_future", future_on_device, "hccl gives npu tensors")
-    patch("torch.distributed:Work", "result", result_on_device, "hccl gives npu tensors")
-    patch("torch.distributed:Work", "is_completed", is_done, "some hccl works have only a future")
+def _stream_id(group_name: str) -> int:
+    return _backend.call_operator("hccl_stream", next(_group_numbers))
 
 
 @torch._disable_dynamo
 def run(name: str, *values: Any) -> Any:
-    _mend_works()
     operator = getattr(torch.ops.c10d, name).default
     arguments = dict(zip((argument.name for argument in operator._schema.arguments), values))
     hccl_rules.check(name, arguments)
-    reads, writes = _operands(name, arguments)
-    work = submit(f"hccl {name.strip('_')}", reads, writes, lambda: _start(name, arguments))
+    tensors = _tensors_in(values)
+    device = tensors[0].device
+    stream_id = _stream_id(dist.ProcessGroup.unbox(arguments["process_group"]).group_name)
+    stream = _backend.stream_handle(device.index, stream_id)
+
+    _backend.call_operator("begin_collective", tensors, device, stream_id)
+    reads, writes = map(_tensors_in, _operands(name, arguments))
+    # Nobody holds the work of a call that runs later, so that call must wait for it itself.
+    carry_out = _complete if _backend.stream_defers_work(stream) else _start
+    transfer = submit(f"hccl {name.strip('_')}", stream, reads, writes, carry_out, name, arguments)
+    outputs = _tensors_in(values[0])
+    work = _backend.call_operator(
+        "end_collective", _kind(name), transfer, outputs, tensors, device, stream_id
+    )
     return (values[0], work) if len(operator._schema.returns) == 2 else work
+
+
+def _tensors_in(tree: Any) -> list[Tensor]:
+    """Faster than `tree_leaves`, which counts for a small collective."""
+    if isinstance(tree, (list, tuple)):
+        return [tensor for branch in tree for tensor in _tensors_in(branch)]
+    return [tree] if isinstance(tree, Tensor) else []
+
+
+def _kind(name: str) -> _Kind:
+    if name in POINT_TO_POINT:
+        return _Kind.POINT_TO_POINT
+    return _Kind.BARRIER if name == "barrier" else _Kind.COLLECTIVE
 
 
 def _operands(name: str, arguments: dict[str, Any]) -> tuple[Any, Any]:
@@ -85,5 +89,11 @@ def _operands(name: str, arguments: dict[str, Any]) -> tuple[Any, Any]:
 
 
 def _start(name: str, arguments: dict[str, Any]) -> Any:
+    """Gives gloo's work, or None if the call has finished."""
     with torch.no_grad(), _backend.waiving_refusals():
         return Call(name, dict(arguments)).run()
+
+
+def _complete(name: str, arguments: dict[str, Any]) -> None:
+    if (transfer := _start(name, arguments)) is not None:
+        transfer.wait()

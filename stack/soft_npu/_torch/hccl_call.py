@@ -38,13 +38,6 @@ _SPARE_KEY: Any = torch._C._parse_dispatch_key("QuantizedPrivateUse1")
 _FALLBACK = torch.DispatchKeySet(_SPARE_KEY)
 
 
-def _finished(outputs: list[Tensor]) -> Any:
-    future: Any = torch.futures.Future()
-    future.set_result(outputs)
-    c10d: Any = torch._C._distributed_c10d
-    return c10d._create_work_from_future(future).boxed()
-
-
 def _on_gloo(name: str, *arguments: Any, **options: Any) -> Any:
     operator = getattr(torch.ops.c10d, name).default
     return tree_leaves(operator.redispatch(_FALLBACK, *arguments, **options))[-1]
@@ -132,7 +125,7 @@ class Call:
             work.wait()
         if self.name != "reduce_" or self.given["root_rank"] == self.group.rank():
             self._write_results(tree_leaves(outputs))
-        return _finished(self.outputs)
+        return None
 
     def _agree(self, may_go_ahead: bool = False) -> None:
         """Raises if the other ranks' calls do not fit this one."""

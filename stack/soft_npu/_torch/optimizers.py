@@ -12,6 +12,7 @@ from torch import Tensor
 from cann_toolkit._patching import patch
 
 from .. import _backend
+from .._npu.streams import is_current_stream_capturing
 
 _PLAIN_TYPES = (Tensor, torch.nn.Parameter)
 _NUMBERS = ("lr", "beta1", "beta2", "eps", "weight_decay")
@@ -28,6 +29,7 @@ def _is_plain_adam(lists: tuple[Any, ...], options: dict[str, Any]) -> bool:
         and all(isinstance(options.get(name), (int, float)) for name in _NUMBERS)
         and bool(options.get("decoupled_weight_decay") or not options["weight_decay"])
         and all(map(_are_alike, *lists[:4]))
+        and len({param.device for param in lists[0]}) == 1  # The step is work on one stream.
         and len({param.data_ptr() for param in lists[0]}) == len(lists[0])
     )
 
@@ -56,7 +58,44 @@ def _adam_in_blocks(lists: tuple[Any, ...], options: dict[str, Any]) -> None:
     torch.autograd.graph.increment_version([*params, *averages, *squares])
 
 
+def _check_capturable(optimizer: Any) -> None:
+    """torch checks this only for CUDA and XPU. A replay would repeat the captured step's number."""
+    if is_current_stream_capturing() and not all(
+        group["capturable"] for group in optimizer.param_groups
+    ):
+        raise RuntimeError(
+            f"{type(optimizer).__name__}.step: a graph is being captured, "
+            "so the optimizer must be made with capturable=True"
+        )
+
+
+def _with_our_check(name: str) -> Any:
+    original: Any = getattr(torch.optim.Optimizer, name, None)
+
+    def check(optimizer: Any) -> None:
+        original(optimizer)
+        _check_capturable(optimizer)
+
+    return check
+
+
 def install() -> None:
+    # Releases of torch have one name or the other.
+    patch(
+        "torch.optim:Optimizer",
+        "_accelerator_graph_capture_health_check",
+        _with_our_check("_accelerator_graph_capture_health_check"),
+        "a captured step needs capturable=True",
+        if_present=True,
+    )
+    patch(
+        "torch.optim:Optimizer",
+        "_cuda_graph_capture_health_check",
+        _with_our_check("_cuda_graph_capture_health_check"),
+        "a captured step needs capturable=True",
+        if_present=True,
+    )
+
     # foreach only loops here, and holds a temporary for every parameter at once.
     base: Any = sys.modules["torch.optim.optimizer"]
     devices = [name for name in base._get_foreach_kernels_supported_devices() if name != "npu"]

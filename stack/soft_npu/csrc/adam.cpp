@@ -9,8 +9,10 @@
 #include <mutex>
 
 #include "boxed.h"
+#include "deferral.h"
 #include "host_views.h"
 #include "registration.h"
+#include "stand_ins.h"
 #include "submission.h"
 
 namespace soft_npu::backend {
@@ -83,22 +85,22 @@ class AdamStep {
   std::exception_ptr error_;
 };
 
-void submit_adam_step(const torch::jit::Stack& arguments) {
+void adam_step(const c10::OperatorHandle&, torch::jit::Stack* stack) {
   constexpr const char* kNames[] = {"param", "grad", "exp_avg", "exp_avg_sq"};
   constexpr size_t kGradients = 1;
-  const auto operands = std::make_shared<Operands>();
+  const torch::jit::Stack arguments = torch::jit::pop(*stack, 4);
+  Operands operands;
   for (size_t i = 0; i < std::size(kNames); ++i) {
-    auto& side = i == kGradients ? operands->reads : operands->writes;
-    for_each_tensor(arguments[0].toListRef().at(i),
-                    [&](const at::Tensor& tensor) { side.push_back({kNames[i], tensor}); });
+    operands.add_all(kNames[i], arguments[0].toListRef().at(i), /*is_written=*/i != kGradients);
   }
-  submit_work("Adam.step", operands, [arguments] { AdamStep(arguments.data()).run(); });
-}
-
-void adam_step(const c10::OperatorHandle&, torch::jit::Stack* stack) {
-  if (cann::is_observed()) return submit_adam_step(torch::jit::pop(*stack, 4));
-  AdamStep(top(stack, 4)).run();
-  torch::jit::drop(*stack, 4);
+  const aclrtStream stream = operands.stream();
+  if (!softNpuStreamDefersWork(stream)) {
+    return run_work(stream, "Adam.step", operands, [&] { AdamStep(arguments.data()).run(); });
+  }
+  defer_work(stream, "Adam.step", operands, [kept = StandIns(weak_storage).for_values(arguments)] {
+    const PlainDispatch plain;
+    AdamStep(kept.data()).run();
+  });
 }
 
 }  // namespace

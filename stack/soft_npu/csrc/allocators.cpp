@@ -8,6 +8,7 @@
 
 #include "pool.h"
 #include "registration.h"
+#include "streams.h"
 
 namespace soft_npu::backend {
 namespace {
@@ -16,8 +17,9 @@ thread_local c10::DeviceIndex host_allocation_device = -1;
 
 void release_to_pool(void* data) { Pool::instance().release(data); }
 
-c10::DataPtr allocate_from_pool(c10::DeviceIndex device, size_t bytes, c10::Device label) {
-  void* data = bytes ? Pool::instance().allocate(device, bytes) : nullptr;
+c10::DataPtr allocate_from_pool(c10::DeviceIndex device, size_t bytes, c10::Device label,
+                                aclrtStream stream) {
+  void* data = bytes ? Pool::instance().allocate(device, bytes, stream) : nullptr;
   return {data, data, release_to_pool, label};
 }
 
@@ -32,7 +34,8 @@ using DeviceAllocatorBase = c10::Allocator;
 struct NpuAllocator final : DeviceAllocatorBase, FormatLabels {
   c10::DataPtr allocate(size_t bytes) override {
     const auto device = resolve_index(-1);
-    c10::DataPtr data = allocate_from_pool(device, bytes, {kNpu, device});
+    c10::DataPtr data =
+        allocate_from_pool(device, bytes, {kNpu, device}, current_acl_stream(device));
     if (bytes && softNpuIsStrict()) std::memset(data.get(), 0xFF, bytes);  // NaN, or all bits set.
     return data;
   }
@@ -50,10 +53,10 @@ struct NpuAllocator final : DeviceAllocatorBase, FormatLabels {
   }
 
   bool initialized() { return is_initialized(); }
-  void emptyCache(std::pair<unsigned long long, unsigned long long>) {
-    Pool::instance().empty_cache();
+  void emptyCache(std::pair<unsigned long long, unsigned long long>) { empty_cache(); }
+  void recordStream(const c10::DataPtr& data, c10::Stream stream) {
+    record_stream(data.get(), stream);
   }
-  void recordStream(const c10::DataPtr&, c10::Stream) {}
   DeviceStats getDeviceStats(c10::DeviceIndex i) {
     return Pool::instance().stats(resolve_index(i));
   }
@@ -72,7 +75,7 @@ struct CpuAllocator final : c10::Allocator {
 
   c10::DataPtr allocate(size_t bytes) override {
     if (host_allocation_device < 0) return original->allocate(bytes);
-    return allocate_from_pool(host_allocation_device, bytes, c10::Device(c10::kCPU));
+    return allocate_from_pool(host_allocation_device, bytes, c10::Device(c10::kCPU), nullptr);
   }
 
   // oneDNN frees through this, whichever of the two the memory came from.
@@ -100,6 +103,18 @@ HostAllocatesOnDevice::HostAllocatesOnDevice(c10::DeviceIndex device)
 HostAllocatesOnDevice::~HostAllocatesOnDevice() { host_allocation_device = previous_; }
 
 bool is_device_memory(const c10::DataPtr& data) { return data.get_deleter() == release_to_pool; }
+
+void record_stream(const void* data, c10::Stream stream) {
+  TORCH_CHECK(stream.device_type() == kNpu, "record_stream: the stream is on ", stream.device(),
+              ", but must be on npu");
+  softNpuRecordStream(data, acl_stream(stream));
+  Pool::instance().note_use_on_another_stream(data, acl_stream(stream));
+}
+
+void empty_cache() {
+  npu_guard().synchronizeDevice(current_device());
+  Pool::instance().empty_cache();
+}
 
 void register_allocators() {
   c10::SetAllocator(kNpu, device_allocator());

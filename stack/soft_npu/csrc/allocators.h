@@ -2,6 +2,7 @@
 #pragma once
 
 #include <c10/core/Allocator.h>
+#include <c10/core/Stream.h>
 
 namespace soft_npu::backend {
 
@@ -24,5 +25,11 @@ class HostAllocatesOnDevice {
 };
 
 bool is_device_memory(const c10::DataPtr& data);
+
+// Once this memory is freed, its reuse waits for what the stream holds then.
+void record_stream(const void* data, c10::Stream stream);
+
+// As on a card, the host first waits for the current device.
+void empty_cache();
 
 }  // namespace soft_npu::backend

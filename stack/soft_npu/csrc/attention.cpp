@@ -52,6 +52,7 @@ struct Attention {
     const softNpuPrivateAttentionCall call{held[0].get(), held[1].get(), held[2].get(),
                                            held[3].get(), causal,        factor,
                                            held[4].get(), held[5].get()};
+    const AclDevice in_its_context(query.device().index());
     raise_if_failed(run(&call, current_acl_stream(query.device().index())));
   }
 

@@ -7,8 +7,14 @@
 #include <algorithm>
 #include <atomic>
 
+#include "allocators.h"
+#include "collectives.h"
 #include "registration.h"
 #include "streams.h"
+
+namespace torch::autograd {
+TORCH_API int get_current_graph_task_id();  // Its header includes the whole autograd engine.
+}
 
 namespace soft_npu::backend {
 namespace {
@@ -59,26 +65,24 @@ class Guard final : public StreamHandles {
     return stream(index, std::exchange(current_stream_id(index), next.id()));
   }
 
-  void* handle_of(c10::Stream stream) const override {
-    return acl_stream(stream.device_index(), stream.id());
-  }
+  void* handle_of(c10::Stream stream) const override { return acl_stream(stream); }
 
-  // Older releases of torch lack this one, so it does not say `override`.
+  // Older releases of torch lack these two, so they do not say `override`.
   void* getStreamNativeHandle(const c10::Stream stream) const { return handle_of(stream); }
+  bool isStreamCapturing(const c10::Stream& stream) const { return is_capturing(stream); }
 
   void record(void** event, const c10::Stream& stream, c10::DeviceIndex,
               c10::EventFlag) const override {
-    const aclrtStream handle = handle_of(stream);
-    if (*event == nullptr) {
-      const AclDevice in_its_context(stream.device_index());
-      raise_if_failed(aclrtCreateEvent(event));
-    }
-    raise_if_failed(aclrtRecordEvent(*event, handle));
+    const AclDevice in_its_context(stream.device_index());
+    if (*event == nullptr) raise_if_failed(aclrtCreateEvent(event));
+    raise_if_failed(aclrtRecordEvent(*event, handle_of(stream)));
   }
 
   // An event that was never recorded is null, and orders nothing.
   void block(void* event, const c10::Stream& stream) const override {
-    if (event) raise_if_failed(aclrtStreamWaitEvent(handle_of(stream), event));
+    if (event == nullptr) return;
+    const AclDevice in_its_context(stream.device_index());
+    raise_if_failed(aclrtStreamWaitEvent(handle_of(stream), event));
   }
 
   void synchronizeEvent(void* event) const override {
@@ -106,24 +110,30 @@ class Guard final : public StreamHandles {
   }
 
   void synchronizeStream(const c10::Stream& stream) const override {
-    raise_if_failed(aclrtSynchronizeStream(handle_of(stream)));
+    raise_if_failed(softNpuWaitOnHost("Stream.synchronize", handle_of(stream)));
   }
 
-  // A stream is always idle, and to learn that is to have waited for it.
   bool queryStream(const c10::Stream& stream) const override {
-    synchronizeStream(stream);
-    return true;
+    const AclDevice in_its_context(stream.device_index());
+    aclrtStreamStatus status;
+    raise_if_failed(aclrtStreamQuery(handle_of(stream), &status));
+    return status == ACL_STREAM_STATUS_COMPLETE;
   }
 
   void synchronizeDevice(c10::DeviceIndex index) const override {
     const AclDevice in_its_context(index);
+    finish_collectives(resolve_index(index));
     raise_if_failed(aclrtSynchronizeDevice());
+  }
+
+  void recordDataPtrOnStream(const c10::DataPtr& data, const c10::Stream& stream) const override {
+    record_stream(data.get(), stream);
   }
 
  private:
   static void select(c10::DeviceIndex index) noexcept {
     current_index = index;
-    aclrtSetDevice(index);
+    if (index < device_count()) softNpuHoldDevice(index);
   }
 
   static c10::Stream stream(c10::DeviceIndex index, c10::StreamId id) {
@@ -148,7 +158,7 @@ void initialize() {
   const int count = device_count();
   TORCH_CHECK(count > 0,
               "there is no npu device: check ASCEND_RT_VISIBLE_DEVICES and SOFT_NPU_DEVICE_COUNT");
-  TORCH_CHECK(aclrtSetDevice(current_index) == ACL_SUCCESS, aclGetRecentErrMsg());
+  softNpuHoldDevice(current_index);
   fixed_count = count;
 }
 
@@ -176,12 +186,18 @@ AclDevice::AclDevice(c10::DeviceIndex index) {
   index = resolve_index(index);
   if (aclrtGetCurrentContext(&previous_) != ACL_SUCCESS)
     aclGetRecentErrMsg();  // Having none is fine.
-  raise_if_failed(aclrtSetDevice(index));
+  softNpuHoldDevice(index);
 }
 
 AclDevice::~AclDevice() {
-  previous_ != nullptr ? aclrtSetCurrentContext(previous_) : aclrtSetDevice(current_index);
+  if (previous_ != nullptr) {
+    aclrtSetCurrentContext(previous_);
+  } else {
+    softNpuHoldDevice(current_index);
+  }
 }
+
+const c10::impl::DeviceGuardImplInterface& npu_guard() { return StreamHandles::instance(); }
 
 void raise_if_failed(int32_t status) {
   if (status == ACL_SUCCESS) return;
@@ -191,6 +207,8 @@ void raise_if_failed(int32_t status) {
 
 void register_devices() {
   static c10::impl::DeviceGuardImplRegistrar registrar(kNpu, new Guard);
+  // Backward runs without the GIL, and must not fight other threads for it at every operator.
+  softNpuSetLineScope(torch::autograd::get_current_graph_task_id);
   pthread_atfork(nullptr, nullptr, [] { forked_after_use = is_initialized(); });
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <c10/core/Device.h>
+#include <c10/core/impl/DeviceGuardImplInterface.h>
 
 #include <optional>
 
@@ -44,6 +45,8 @@ class AclDevice {
  private:
   void* previous_ = nullptr;  // An aclrtContext, which may be the user's own.
 };
+
+const c10::impl::DeviceGuardImplInterface& npu_guard();
 
 // Throws ACL's message, unless the status is success.
 void raise_if_failed(int32_t status);

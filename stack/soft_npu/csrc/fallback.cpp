@@ -1,10 +1,10 @@
-// Runs an operator's CPU kernel on npu memory, with no copy.
+#include "fallback.h"
+
 #include "allocators.h"
 #include "boxed.h"
 #include "devices.h"
 #include "generator.h"
 #include "host_views.h"
-#include "own_kernels.h"
 #include "refusals.h"
 #include "registration.h"
 #include "submission.h"
@@ -18,15 +18,9 @@ bool may_stay_on_cpu(const at::Tensor& tensor, const c10::Argument& argument) {
   return tensor.dim() == 0 || *argument.type() == *c10::ListType::ofOptionalTensors();
 }
 
-bool is_generator(const c10::Argument& argument) {
-  const auto* optional = argument.type()->castRaw<c10::OptionalType>();
-  const c10::Type& type = optional ? *optional->getElementType() : *argument.type();
-  return type.kind() == c10::TypeKind::GeneratorType;
-}
-
 class Call {
  public:
-  explicit Call(const c10::FunctionSchema& schema) : schema_(schema) {}
+  Call(const c10::FunctionSchema& schema, HostViews& views) : schema_(schema), views_(views) {}
 
   // Turns the arguments into the CPU kernel's, and returns the device that they were on.
   c10::Device move_to_host(c10::IValue* values) {
@@ -43,7 +37,7 @@ class Call {
         map_tensors(value, [&](at::Tensor tensor) {
           if (may_stay_on_cpu(tensor, arguments[i])) return tensor;
           expect(tensor.device(), arguments[i]);
-          return tensor.is_privateuseone() ? views.to_host(std::move(tensor)) : tensor;
+          return tensor.is_privateuseone() ? views_.to_host(std::move(tensor)) : tensor;
         });
       }
     }
@@ -60,8 +54,6 @@ class Call {
     return {kNpu, index};
   }
 
-  HostViews views;
-
  private:
   void expect(c10::Device device, const c10::Argument& argument) {
     if (!device_) device_ = device, first_ = &argument;
@@ -71,31 +63,48 @@ class Call {
   }
 
   const c10::FunctionSchema& schema_;
+  HostViews& views_;
   std::optional<c10::Device> device_;
   const c10::Argument* first_ = nullptr;
 };
 
-void run_now(const c10::OperatorHandle& op, torch::jit::Stack* stack, HostKernel kernel) {
+}  // namespace
+
+bool is_generator(const c10::Argument& argument) {
+  const auto* optional = argument.type()->castRaw<c10::OptionalType>();
+  const c10::Type& type = optional ? *optional->getElementType() : *argument.type();
+  return type.kind() == c10::TypeKind::GeneratorType;
+}
+
+void move_to_host(const c10::FunctionSchema& schema, torch::jit::Stack& arguments) {
+  HostViews views;
+  Call(schema, views).move_to_host(arguments.data());
+}
+
+void run_on_host_now(const c10::OperatorHandle& op, torch::jit::Stack* stack, HostKernel kernel) {
+  HostViews views;
+  run_on_host_now(op, stack, kernel, views);
+}
+
+void run_on_host_now(const c10::OperatorHandle& op, torch::jit::Stack* stack, HostKernel kernel,
+                     HostViews& views) {
   const c10::FunctionSchema& schema = op.schema();
   TORCH_CHECK_NOT_IMPLEMENTED(op.hasComputedKernelForDispatchKey(c10::DispatchKey::CPU),
                               op.operator_name(), " is not implemented by the software NPU: ",
                               "it has no kernel for npu, and none for the CPU");
-  Call call(schema);
-  const c10::Device device = call.move_to_host(top(stack, schema.arguments().size()));
+  const c10::Device device =
+      Call(schema, views).move_to_host(top(stack, schema.arguments().size()));
   {
     const HostAllocatesOnDevice pooled(device.index());
     const c10::impl::ExcludeDispatchKeyGuard not_the_cpus_autocast(c10::DispatchKey::AutocastCPU);
     kernel(op, stack);
   }
-  call.views.write_back(device);
+  views.write_back(device);
   c10::IValue* results = top(stack, schema.returns().size());
   for (size_t i = 0; i < schema.returns().size(); ++i) {
-    map_tensors(results[i],
-                [&](at::Tensor result) { return call.views.to_device(result, device); });
+    map_tensors(results[i], [&](at::Tensor result) { return views.to_device(result, device); });
   }
 }
-
-}  // namespace
 
 void call_cpu_kernel(const c10::OperatorHandle& op, torch::jit::Stack* stack) {
   op.redispatchBoxed(c10::DispatchKeySet(c10::DispatchKey::CPU), stack);
@@ -107,10 +116,8 @@ void run_on_host(const c10::OperatorHandle& op, torch::jit::Stack* stack) {
 
 void run_on_host_views(const c10::OperatorHandle& op, torch::jit::Stack* stack, HostKernel kernel) {
   check_operator(op, *stack);
-  if (!cann::is_observed()) return run_now(op, stack, kernel);
-  submit_operator(op, stack, [kernel](const c10::OperatorHandle& same, torch::jit::Stack* own) {
-    run_now(same, own, kernel);
-  });
+  if (!runtime_needs_work()) return run_on_host_now(op, stack, kernel);
+  submit_operator(op, stack, kernel);
 }
 
 namespace {

@@ -5,6 +5,7 @@
 #include <array>
 
 #include "devices.h"
+#include "streams.h"
 
 namespace soft_npu::backend {
 namespace {
@@ -24,14 +25,25 @@ struct NpuGenerator final : c10::GeneratorImpl {
     return use(impl);
   }
 
+  // A graph would not repeat the change, so its replays would draw other numbers than were meant.
+  void refuse_if_capturing(const char* change) const {
+    if (!is_initialized()) return;
+    const c10::Stream stream(c10::Stream::UNSAFE, device(), current_stream_id(device().index()));
+    TORCH_CHECK(!is_capturing(stream), "the generator of ", device(), " cannot get a new ", change,
+                " while a graph is being captured");
+  }
+
   void set_current_seed(uint64_t seed) override {
+    refuse_if_capturing("seed");
     locked([&](auto& impl) { impl.set_current_seed(seed); });
   }
   uint64_t current_seed() const override { return host.current_seed(); }
   uint64_t seed() override {
+    refuse_if_capturing("seed");
     return locked([](auto& impl) { return impl.seed(); });
   }
   void set_state(const c10::TensorImpl& state) override {
+    refuse_if_capturing("state");
     locked([&](auto& impl) { impl.set_state(state); });
   }
   c10::intrusive_ptr<c10::TensorImpl> get_state() const override {
@@ -60,7 +72,7 @@ const at::Generator& default_generator(c10::DeviceIndex device) {
   if (device < 0) device = current_device();
   std::call_once(made[device], [&] {
     generators[device] = new_generator(device);
-    generators[device].seed();  // As on a card, runs differ until they are seeded.
+    host_generator(generators[device]).seed();  // As on a card, runs differ until they are seeded.
   });
   return generators[device];
 }

@@ -4,9 +4,8 @@
 #include <c10/util/ApproximateClock.h>
 #include <torch/csrc/profiler/stubs/base.h>
 
-#include <cstring>
-
 #include "allocators.h"
+#include "copies.h"
 #include "devices.h"
 #include "generator.h"
 #include "registration.h"
@@ -30,13 +29,7 @@ struct Hooks final : at::PrivateUse1HooksInterface {
   c10::Device getDeviceFromPtr(void*) const { return {kNpu, current_device()}; }
 
   void resizePrivateUse1Bytes(const c10::Storage& storage, size_t bytes) const {
-    TORCH_CHECK(storage.resizable(), "resize_: this storage is not resizable");
-    const CurrentDevice on_device(storage.device().index());
-    c10::DataPtr data = device_allocator()->allocate(bytes);
-    const size_t kept = std::min(bytes, storage.nbytes());
-    if (kept > 0 && storage.data()) std::memcpy(data.get(), storage.data(), kept);
-    storage.set_data_ptr_noswap(std::move(data));
-    storage.set_nbytes(bytes);
+    resize_storage(storage, bytes);
   }
 };
 

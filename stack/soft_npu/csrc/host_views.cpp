@@ -6,6 +6,7 @@
 
 #include "allocators.h"
 #include "devices.h"
+#include "streams.h"
 
 namespace soft_npu::backend {
 namespace {
@@ -24,7 +25,25 @@ c10::Storage borrow_on_host(const c10::Storage& storage) {
           c10::GetCPUAllocator(), storage.resizable()};
 }
 
-// A tensor like `model` on `storage`, and on that storage's device.
+// The bytes of a CPU storage as the device's: moved if that is allowed and they are device memory
+// already, otherwise copied.
+c10::DataPtr take_bytes(const c10::Storage& host, c10::Device device, bool may_move) {
+  if (!host.data()) return {nullptr, device};
+  if (may_move && is_device_memory(host.data_ptr())) {
+    c10::DataPtr data = host.set_data_ptr({});
+    data.unsafe_set_device(device);
+    softNpuTrackMemory(data.get(), host.nbytes(), /*isPinned=*/false,
+                       current_acl_stream(device.index()));
+    return data;
+  }
+  const CurrentDevice on_device(device.index());
+  c10::DataPtr data = device_allocator()->allocate(host.nbytes());
+  std::memcpy(data.get(), host.data(), host.nbytes());
+  return data;
+}
+
+}  // namespace
+
 at::Tensor rebuild(const at::Tensor& model, c10::Storage storage) {
   constexpr c10::DispatchKeySet kLazyBits(
       {c10::DispatchKey::Conjugate, c10::DispatchKey::Negative, c10::DispatchKey::ZeroTensor});
@@ -37,33 +56,10 @@ at::Tensor rebuild(const at::Tensor& model, c10::Storage storage) {
   return tensor;
 }
 
-// The bytes of a CPU storage as the device's: moved if that is allowed and they are device memory
-// already, otherwise copied.
-c10::DataPtr take_bytes(const c10::Storage& host, c10::Device device, bool may_move) {
-  if (!host.data()) return {nullptr, device};
-  if (may_move && is_device_memory(host.data_ptr())) {
-    c10::DataPtr data = host.set_data_ptr({});
-    data.unsafe_set_device(device);
-    return data;
-  }
-  const CurrentDevice on_device(device.index());
-  c10::DataPtr data = device_allocator()->allocate(host.nbytes());
-  std::memcpy(data.get(), host.data(), host.nbytes());
-  return data;
-}
-
-}  // namespace
-
 at::Tensor host_view(const at::Tensor& tensor) {
   if (!tensor.is_privateuseone()) return tensor;
   initialize();
   return rebuild(tensor, borrow_on_host(tensor.storage()));
-}
-
-at::Tensor device_view(const at::Tensor& tensor) {
-  if (!tensor.has_storage() || !is_borrowed(tensor.storage())) return tensor;
-  auto* lender = static_cast<c10::StorageImpl*>(tensor.storage().data_ptr().get_context());
-  return rebuild(tensor, StoragePtr::reclaim_copy(lender));
 }
 
 at::Tensor HostViews::to_host(at::Tensor tensor) {

@@ -8,12 +8,11 @@
 
 namespace soft_npu::backend {
 
+// A tensor like `model` on `storage`, and on that storage's device.
+at::Tensor rebuild(const at::Tensor& model, c10::Storage storage);
+
 // A CPU tensor over the same bytes, which keeps them alive. Any other tensor is returned as it is.
 at::Tensor host_view(const at::Tensor& tensor);
-
-// The npu tensor that a host view, or a view of one, looks at. Any other tensor is returned as it
-// is.
-at::Tensor device_view(const at::Tensor& tensor);
 
 // Pairs of a device object and its host twin, searched by either. Most calls have a handful, but a
 // `cat` may have a hundred thousand.

@@ -1,6 +1,5 @@
 // The operators that the fallback cannot serve: they make, copy or re-label memory.
 #include <ATen/EmptyTensor.h>
-#include <ATen/core/LegacyTypeDispatch.h>
 #include <ATen/native/transformers/attention.h>
 #include <ATen/ops/_fused_sdp_choice_native.h>
 #include <ATen/ops/_has_compatible_shallow_copy_type_native.h>
@@ -11,11 +10,10 @@
 
 #include "allocators.h"
 #include "boxed.h"
+#include "copies.h"
 #include "devices.h"
-#include "host_views.h"
 #include "refusals.h"
 #include "registration.h"
-#include "submission.h"
 
 namespace soft_npu::backend {
 namespace {
@@ -61,27 +59,6 @@ Tensor& set_to_nothing(Tensor& self) {
   return self;
 }
 
-void copy_now(const Tensor& self, const Tensor& source) {
-  const at::AutoDispatchBelowADInplaceOrView already_recorded;
-  HostViews views;
-  const auto on_host = [&](const Tensor& t) { return t.is_privateuseone() ? views.to_host(t) : t; };
-  on_host(self).copy_(on_host(source));
-}
-
-Tensor& copy(Tensor& self, const Tensor& source, bool /*non_blocking*/) {
-  check_copy(self, source);
-  initialize();
-  if (cann::is_observed()) {
-    const auto operands = std::make_shared<Operands>();
-    operands->reads.push_back({"src", source});
-    operands->writes.push_back({"self", self});
-    submit_work("aten::copy_", operands, [self, source] { copy_now(self, source); });
-  } else {
-    copy_now(self, source);
-  }
-  return self;
-}
-
 Tensor copy_from(const Tensor& source, const Tensor& destination, bool non_blocking) {
   Tensor self = destination;
   return copy(self, source, non_blocking);
@@ -97,13 +74,30 @@ bool has_compatible_shallow_copy_type(const Tensor& self, const Tensor& from) {
          at::native::_has_compatible_shallow_copy_type(self, from);
 }
 
-void record_stream(Tensor&, at::Stream) {}
+void record_stream_of(Tensor& self, at::Stream stream) {
+  record_stream(self.storage().data(), stream);
+}
 
 // For CPU kernels that work on any device's tensors, given that device is current.
 void run_cpu_kernel_as_is(const c10::OperatorHandle& op, torch::jit::Stack* stack) {
   const Tensor& self = top(stack, op.schema().arguments().size())->toTensor();
   const CurrentDevice on_device(self.device().index());
   op.redispatchBoxed(c10::DispatchKeySet(c10::DispatchKey::CPU), stack);
+}
+
+// The CPU kernel would move the data itself, unseen by the stream. So the storage grows first.
+void resize_in_place(const c10::OperatorHandle& op, torch::jit::Stack* stack) {
+  const c10::IValue* const arguments = top(stack, op.schema().arguments().size());
+  const Tensor& self = arguments[0].toTensor();
+  const at::DimVector sizes = arguments[1].toDimVector();
+  const bool has_elements =
+      std::all_of(sizes.begin(), sizes.end(), [](int64_t size) { return size > 0; });
+  if (has_elements && self.storage().nbytes() > 0 && self.sizes() != at::IntArrayRef(sizes)) {
+    const size_t bytes =
+        at::detail::computeStorageNbytesContiguous(sizes, self.itemsize(), self.storage_offset());
+    if (bytes > self.storage().nbytes()) resize_storage(self.storage(), bytes);
+  }
+  run_cpu_kernel_as_is(op, stack);
 }
 
 }  // namespace
@@ -120,9 +114,10 @@ void register_kernels() {
   aten.impl("set_", TORCH_FN(set_to_nothing));
   aten.impl("copy_", TORCH_FN(copy));
   aten.impl("_copy_from", TORCH_FN(copy_from));
-  aten.impl("record_stream", TORCH_FN(record_stream));
+  aten.impl("record_stream", TORCH_FN(record_stream_of));
+  aten.impl("resize_", CppFunction::makeFromBoxedFunction<&resize_in_place>());
   // native_dropout takes no generator: on host views it would draw from the CPU's.
-  for (const char* name : {"resize_", "set_.source_Storage", "set_.source_Storage_storage_offset",
+  for (const char* name : {"set_.source_Storage", "set_.source_Storage_storage_offset",
                            "set_.source_Tensor", "is_set_to", "native_dropout"}) {
     aten.impl(name, CppFunction::makeFromBoxedFunction<&run_cpu_kernel_as_is>());
   }

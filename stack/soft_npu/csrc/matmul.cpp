@@ -66,6 +66,7 @@ bool multiply_on_cube(const c10::FunctionSchema& schema, torch::jit::Stack& stac
   } else {
     out = at::empty(shape, left.options());
   }
+  const AclDevice in_its_context(out.device().index());
   raise_if_failed(softNpuPrivateMatmul(
       describe(left).get(), describe(right).get(), beta != 0 ? describe(addend).get() : nullptr,
       alpha, beta, describe(out).get(), current_acl_stream(out.device().index())));

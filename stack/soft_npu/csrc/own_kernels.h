@@ -7,17 +7,10 @@
 #include <memory>
 
 #include "devices.h"
+#include "fallback.h"
 #include "streams.h"
 
 namespace soft_npu::backend {
-
-// The kernel that every operator has unless it is given another: torch's own, for the CPU.
-void run_on_host(const c10::OperatorHandle& op, torch::jit::Stack* stack);
-
-// The same, with `kernel` in the place of `call_cpu_kernel`. It sees only CPU tensors.
-using HostKernel = void (*)(const c10::OperatorHandle&, torch::jit::Stack*);
-void run_on_host_views(const c10::OperatorHandle& op, torch::jit::Stack* stack, HostKernel kernel);
-void call_cpu_kernel(const c10::OperatorHandle& op, torch::jit::Stack* stack);
 
 // Whether Cube should take a job of this type, which is `worthwhile` if it is large enough.
 bool prefers_cube(at::ScalarType dtype, bool worthwhile);

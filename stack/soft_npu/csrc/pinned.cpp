@@ -1,7 +1,8 @@
-// Pinned memory is plain memory that answers true to is_pinned().
+// Pinned memory is plain memory that answers true to is_pinned(), and that the runtime tracks.
 #include <ATen/core/CachingHostAllocator.h>
 #include <c10/core/impl/alloc_cpu.h>
 #include <pthread.h>
+#include <soft_npu/streams.h>
 
 #include <map>
 #include <mutex>
@@ -37,6 +38,7 @@ struct PinnedAllocator final : PinnedAllocatorBase {
   }
 
   static void release(void* data) {
+    softNpuUntrackMemory(data);
     std::lock_guard lock(instance().mutex);
     instance().sizes.erase(static_cast<char*>(data));
     c10::free_cpu(data);
@@ -44,6 +46,7 @@ struct PinnedAllocator final : PinnedAllocatorBase {
 
   c10::DataPtr allocate(size_t bytes) override {
     void* data = c10::alloc_cpu(bytes);
+    softNpuTrackMemory(data, bytes, /*isPinned=*/true, nullptr);
     std::lock_guard lock(mutex);
     if (data) sizes.emplace(static_cast<char*>(data), bytes);
     return {data, data, release, c10::Device(c10::kCPU)};

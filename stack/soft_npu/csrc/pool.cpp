@@ -3,6 +3,7 @@
 #include <pthread.h>
 #include <soft_npu/format_labels.h>
 #include <soft_npu/memory.h>
+#include <soft_npu/streams.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -69,13 +70,16 @@ Pool& Pool::instance() {
   return *pool;
 }
 
-void* Pool::allocate(c10::DeviceIndex index, size_t bytes) {
+void* Pool::allocate(c10::DeviceIndex index, size_t bytes, aclrtStream stream) {
+  const void* const recipient = stream ? softNpuGetRecipient(stream) : nullptr;
   std::unique_lock lock(mutex_);
+  retire_postponed();
   Device& device = device_at(index);
   const size_t size = round_up(bytes, kGranule);
-  std::optional<Block> block;
-  if (bytes <= limit(device)) block = reuse(device, size);
-  if (bytes <= limit(device) && !block) block = obtain(device, bytes);
+  const auto route = recipient ? routes_.find(recipient) : routes_.end();
+  const bool is_for_graph = route != routes_.end() && bytes <= limit(device);
+  std::optional<Block> block =
+      is_for_graph ? take_for_graph(device, route->second, stream, size) : take(device, bytes);
   if (!block) {
     ++device.stats.num_ooms;
     TORCH_CHECK_WITH(OutOfMemoryError, false, "NPU out of memory. Tried to allocate ",
@@ -87,6 +91,7 @@ void* Pool::allocate(c10::DeviceIndex index, size_t bytes) {
   block->requested = bytes;
   block->format = kFormatND;
   block->device = index;
+  block->stream = stream;
   live_.emplace(block->data, *block);
   count_up(device.stats.allocation, size, 1);
   count_up(device.stats.allocated_bytes, size, size);
@@ -94,6 +99,7 @@ void* Pool::allocate(c10::DeviceIndex index, size_t bytes) {
   const size_t allocated = device.allocated(), reserved = device.reserved();
   device.high_water = std::max(device.high_water, allocated);
   lock.unlock();
+  if (stream && !is_for_graph) softNpuTrackMemory(block->data, bytes, /*isPinned=*/false, stream);
   c10::reportMemoryUsageToProfiler(block->data, size, allocated, reserved, {kNpu, index});
   return block->data;
 }
@@ -102,28 +108,51 @@ bool Pool::release(void* data) {
   std::unique_lock lock(mutex_);
   const auto found = live_.find(data);
   if (found == live_.end()) return false;
-  Block block = found->second;
+  const Block block = std::move(found->second);
   live_.erase(found);
   Device& device = devices_[block.device];
   const size_t size = round_up(block.requested, kGranule);
   count_down(device.stats.allocation, size, 1);
   count_down(device.stats.allocated_bytes, size, size);
   count_down(device.stats.requested_bytes, size, block.requested);
-  // The host is shared with everything else, so idle memory never takes over a quarter of it.
-  const size_t most_idle = host_bytes_ / 4;
-  if (kIsExact || block.capacity < kCachedFrom || block.capacity > most_idle) {
-    give_back(device, block);
+  if (const auto pool = block.graph_pool.lock()) {
+    pool->idle.emplace(std::pair(block.stream, block.capacity), block);
   } else {
-    shrink(device, most_idle - block.capacity);
-    block.last_used = ++clock_;
-    device.idle.emplace_hint(device.idle.lower_bound(block.capacity), block.capacity, block);
-    device.idle_bytes += block.capacity;
+    retire(block);
   }
   const size_t allocated = device.allocated(), reserved = device.reserved();
   lock.unlock();
   c10::reportMemoryUsageToProfiler(data, -static_cast<int64_t>(size), allocated, reserved,
                                    {kNpu, block.device});
   return true;
+}
+
+// For a block that no tensor and no graph pool holds any more.
+void Pool::retire(Block block) {
+  if (softNpuHasBacklog()) return postponed_.push_back(std::move(block));
+  softNpuUntrackMemory(block.data);
+  Device& device = devices_[block.device];
+  // The host is shared with everything else, so idle memory never takes over a quarter of it.
+  const size_t most_idle = host_bytes_ / 4;
+  if (kIsExact || block.capacity < kCachedFrom || block.capacity > most_idle) {
+    return give_back(device, block);
+  }
+  shrink(device, most_idle - block.capacity);
+  block.last_used = ++clock_;
+  block.graph_pool.reset();
+  device.idle.emplace_hint(device.idle.lower_bound(block.capacity), block.capacity, block);
+  device.idle_bytes += block.capacity;
+}
+
+void Pool::retire_postponed() {
+  if (postponed_.empty() || softNpuHasBacklog()) return;
+  for (Block& block : std::exchange(postponed_, {})) retire(std::move(block));
+}
+
+std::optional<Pool::Block> Pool::take(Device& device, size_t bytes) {
+  if (bytes > limit(device)) return std::nullopt;
+  if (auto block = reuse(device, round_up(bytes, kGranule))) return block;
+  return obtain(device, bytes);
 }
 
 // The closest fit that wastes at most an eighth; among equals, the one likeliest to be in cache.
@@ -193,6 +222,7 @@ void Pool::shrink(Device& device, size_t idle_bytes) {
 
 void Pool::empty_cache() {
   std::lock_guard lock(mutex_);
+  retire_postponed();
   for (Device& device : devices_) {
     shrink(device, 0);
     device.high_water = device.allocated();
@@ -220,6 +250,7 @@ size_t Pool::free_bytes(c10::DeviceIndex device) {
 
 DeviceStats Pool::stats(c10::DeviceIndex device) {
   std::lock_guard lock(mutex_);
+  retire_postponed();
   DeviceStats stats = device_at(device).stats;
   stats.active = stats.allocation;  // No block waits for a stream.
   stats.active_bytes = stats.allocated_bytes;

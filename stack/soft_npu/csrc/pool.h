@@ -1,10 +1,12 @@
 // Device memory: host memory behind a capped cache, with accounts for each device.
 #pragma once
 
+#include <acl/acl_base.h>
 #include <c10/core/CachingDeviceAllocator.h>
 #include <c10/util/flat_hash_map.h>
 
 #include <map>
+#include <memory>
 #include <mutex>
 #include <vector>
 
@@ -18,8 +20,9 @@ class Pool {
  public:
   static Pool& instance();
 
-  // Throws c10::OutOfMemoryError past the device's limit.
-  void* allocate(c10::DeviceIndex device, size_t bytes);
+  // Throws c10::OutOfMemoryError past the device's limit. With a stream, the memory is a tensor's
+  // and the runtime tracks it. Without one, it is a CPU kernel's.
+  void* allocate(c10::DeviceIndex device, size_t bytes, aclrtStream stream);
   // False if the memory is not from here.
   bool release(void* data);
   void empty_cache();
@@ -36,7 +39,16 @@ class Pool {
   int64_t format(const void* data);
   void set_format(const void* data, int64_t format);
 
+  // In graph_pools.cpp. Joining adds a user to the pool, which lasts until all have left. It also
+  // sends there what is allocated for `recipient`, a graph or task group, until `end_route`.
+  void join_graph_pool(int64_t id, const void* recipient);
+  void end_route(const void* recipient);
+  void leave_graph_pool(int64_t id);
+  void note_use_on_another_stream(const void* data, aclrtStream stream);
+
  private:
+  struct GraphPool;
+
   struct Block {
     void* base;  // What to give back to the system.
     void* data;
@@ -45,6 +57,15 @@ class Pool {
     uint64_t last_used;
     int64_t format;
     c10::DeviceIndex device;
+    aclrtStream stream;  // The one that may reuse it within a graph pool.
+    std::weak_ptr<GraphPool> graph_pool;
+  };
+
+  struct GraphPool {
+    std::optional<Block> reuse(aclrtStream stream, size_t size);
+
+    int64_t users = 0;
+    std::multimap<std::pair<aclrtStream, size_t>, Block> idle;  // By stream and capacity.
   };
 
   struct Device {
@@ -60,6 +81,11 @@ class Pool {
 
   Pool();
   Device& device_at(c10::DeviceIndex index);
+  std::optional<Block> take(Device& device, size_t bytes);
+  std::optional<Block> take_for_graph(Device& device, const std::shared_ptr<GraphPool>& pool,
+                                      aclrtStream stream, size_t size);
+  void retire(Block block);
+  void retire_postponed();
   std::optional<Block> reuse(Device& device, size_t size);
   std::optional<Block> obtain(Device& device, size_t bytes);
   void give_back(Device& device, const Block& block);
@@ -69,6 +95,9 @@ class Pool {
   std::mutex mutex_;
   std::vector<Device> devices_;
   ska::flat_hash_map<const void*, Block> live_;
+  std::vector<Block> postponed_;  // Freed while a stream was held up, whose work may need them.
+  std::map<int64_t, std::shared_ptr<GraphPool>> graph_pools_;
+  std::map<const void*, std::shared_ptr<GraphPool>> routes_;
   size_t host_bytes_;
   size_t capacity_;
   uint64_t clock_ = 0;

@@ -2,13 +2,16 @@
 // pybind11, which would make the build half as long again.
 #include <torch/csrc/distributed/c10d/Types.hpp>
 
+#include "allocators.h"
 #include "card_operators.h"
+#include "deferral.h"
 #include "devices.h"
+#include "errors.h"
 #include "generator.h"
-#include "host_views.h"
 #include "pool.h"
 #include "refusals.h"
 #include "registration.h"
+#include "stand_ins.h"
 #include "streams.h"
 #include "submission.h"
 
@@ -17,23 +20,8 @@
 namespace soft_npu::backend {
 namespace {
 
-// Null on success, otherwise the error's text.
-template <class Action>
-const char* error_of(Action action) noexcept {
-  thread_local std::string message;
-  try {
-    action();
-    return nullptr;
-  } catch (const c10::Error& error) {
-    message = error.what_without_backtrace();
-  } catch (const std::exception& error) {
-    message = error.what();
-  }
-  return message.c_str();
-}
-
-void push_device_view(const c10::OperatorHandle&, torch::jit::Stack* stack) {
-  stack->back() = device_view(stack->back().toTensor());
+void push_weak_view(const c10::OperatorHandle&, torch::jit::Stack* stack) {
+  stack->back() = weak_view(stack->back().toTensor());
 }
 
 void push_default_generator(const c10::OperatorHandle&, torch::jit::Stack* stack) {
@@ -58,35 +46,54 @@ void push_reduction_factor(const c10::OperatorHandle&, torch::jit::Stack* stack)
                                                  : c10::IValue(factor.double_factor);
 }
 
-const c10::impl::DeviceGuardImplInterface& npu_guard() {
-  return *c10::impl::getDeviceGuardImpl(kNpu);
-}
-
-std::vector<Operand> operands_at(c10::TensorImpl* const* tensors, size_t count, const char* name) {
-  std::vector<Operand> operands;
+// The first `read_count` tensors are read, and the others written.
+Operands operands_at(c10::TensorImpl* const* tensors, size_t read_count, size_t count) {
+  Operands operands;
   for (size_t i = 0; i < count; ++i) {
-    using Pointer = c10::intrusive_ptr<c10::TensorImpl, c10::UndefinedTensorImpl>;
-    operands.push_back({name, at::Tensor(Pointer::reclaim_copy(tensors[i]))});
+    const bool is_written = i >= read_count;
+    operands.add(is_written ? "an output" : "an input", tensors[i], is_written);
   }
   return operands;
 }
 
 // A function that soft_npu/_submit.py holds for as long as this lives.
 struct PythonWork {
-  using Callback = bool (*)(size_t key);
-  PythonWork(Callback run, Callback release, size_t key) : run(run), release(release), key(key) {}
+  using Run = const char* (*)(size_t key);  // Gives null, or the text of an error.
+  using Release = void (*)(size_t key);
+  PythonWork(Run run, Release release, size_t key) : run(run), release(release), key(key) {}
   PythonWork(const PythonWork&) = delete;
   ~PythonWork() { release(key); }
 
-  Callback run, release;
+  void operator()() const {
+    const char* const error = run(key);
+    TORCH_CHECK(error == nullptr, error);
+  }
+
+  Run run;
+  Release release;
   size_t key;
+};
+
+// A C function from inductor, whose arguments are all addresses or 64-bit integers. The calling
+// conventions of x86-64 and AArch64 let a caller pass more of those than the function takes.
+struct CompiledKernel {
+  void operator()() const {
+    const auto call = [this](auto... each) {
+      reinterpret_cast<void (*)(decltype(each)...)>(function)(each...);
+    };
+    std::apply(call, words);
+  }
+
+  void* function;
+  std::array<int64_t, 64> words;  // As many as _MOST_WORDS in _submit.py.
+  std::vector<c10::Storage> memory;
 };
 
 void define_operators() {
   using torch::CppFunction;
   auto& ops = *new torch::Library(torch::Library::DEF, "_soft_npu", {}, __FILE__, __LINE__);
-  ops.def("device_view(Tensor tensor) -> Tensor",
-          CppFunction::makeFromBoxedFunction<&push_device_view>());
+  ops.def("weak_view(Tensor tensor) -> Tensor",
+          CppFunction::makeFromBoxedFunction<&push_weak_view>());
   ops.def("default_generator(int device) -> Generator",
           CppFunction::makeFromBoxedFunction<&push_default_generator>());
   ops.def("reduction_kind(Any reduce_op) -> int",
@@ -94,6 +101,7 @@ void define_operators() {
   ops.def("reduction_factor(Any reduce_op) -> Any",
           CppFunction::makeFromBoxedFunction<&push_reduction_factor>());
   define_adam(ops);
+  define_collectives(ops);
   define_sharing(ops);
 }
 
@@ -132,7 +140,7 @@ SOFT_NPU_EXPORT int soft_npu_device_count() { return device_count(); }
 SOFT_NPU_EXPORT int soft_npu_current_device() { return current_device(); }
 SOFT_NPU_EXPORT int soft_npu_format(const void* data) { return Pool::instance().format(data); }
 SOFT_NPU_EXPORT size_t soft_npu_capacity() { return Pool::instance().capacity(); }
-SOFT_NPU_EXPORT void soft_npu_empty_cache() { Pool::instance().empty_cache(); }
+SOFT_NPU_EXPORT const char* soft_npu_empty_cache() { return error_of(empty_cache); }
 SOFT_NPU_EXPORT void soft_npu_reset_peaks(int device) { Pool::instance().reset_peaks(device); }
 SOFT_NPU_EXPORT void soft_npu_reset_totals(int device) { Pool::instance().reset_totals(device); }
 
@@ -141,8 +149,21 @@ SOFT_NPU_EXPORT const char* soft_npu_synchronize(int device) {
 }
 
 SOFT_NPU_EXPORT const char* soft_npu_stream_handle(int device, int64_t id, aclrtStream* handle) {
-  return error_of([&] { *handle = acl_stream(device, id); });
+  return error_of(
+      [&] { *handle = id == -1 ? current_acl_stream(device) : acl_stream(device, id); });
 }
+
+SOFT_NPU_EXPORT int64_t soft_npu_graph_stream(bool for_updates) {
+  return graph_stream_id(for_updates);
+}
+
+SOFT_NPU_EXPORT bool soft_npu_is_capturing() {
+  bool answer = false;
+  error_of([&] { answer = is_capturing(npu_guard().getStream({kNpu, current_device()})); });
+  return answer;
+}
+
+SOFT_NPU_EXPORT bool soft_npu_needs_work() { return runtime_needs_work(); }
 
 SOFT_NPU_EXPORT const char* soft_npu_set_stream(int device, int64_t id) {
   return error_of([&] {
@@ -156,18 +177,52 @@ SOFT_NPU_EXPORT const char* soft_npu_elapsed_time(void* start, void* end, double
   return error_of([&] { *milliseconds = npu_guard().elapsedTime(start, end, -1); });
 }
 
-SOFT_NPU_EXPORT const char* soft_npu_submit(const char* name, c10::TensorImpl* const* reads,
-                                            size_t read_count, c10::TensorImpl* const* writes,
-                                            size_t write_count, PythonWork::Callback run,
-                                            PythonWork::Callback release, size_t key) {
+SOFT_NPU_EXPORT const char* soft_npu_submit(const char* name, aclrtStream stream,
+                                            c10::TensorImpl* const* tensors, size_t read_count,
+                                            size_t count, PythonWork::Run run,
+                                            PythonWork::Release release, size_t key) {
   return error_of([&] {
     const auto work = std::make_shared<PythonWork>(run, release, key);
-    const auto operands = std::make_shared<Operands>();
-    operands->reads = operands_at(reads, read_count, "input");
-    operands->writes = operands_at(writes, write_count, "output");
-    submit_work(name, operands,
-                [work] { TORCH_CHECK(work->run(work->key), "Python raised an exception"); });
+    const Operands operands = operands_at(tensors, read_count, count);
+    if (!softNpuStreamDefersWork(stream)) return run_work(stream, name, operands, *work);
+    defer_work(stream, name, operands, [work] {
+      const PlainDispatch plain;
+      (*work)();
+    });
   });
+}
+
+// For a stream that defers its work. `words` are the kernel's arguments.
+SOFT_NPU_EXPORT const char* soft_npu_defer_kernel(const char* name, aclrtStream stream,
+                                                  c10::TensorImpl* const* tensors,
+                                                  size_t read_count, size_t count, void* kernel,
+                                                  const int64_t* words, size_t word_count) {
+  return error_of([&] {
+    CompiledKernel call{kernel, {}, {}};
+    TORCH_CHECK(word_count <= call.words.size(), name, " has too many arguments");
+    std::copy_n(words, word_count, call.words.begin());
+    for (size_t i = 0; i < count; ++i) call.memory.push_back(weak_storage(tensors[i]->storage()));
+    defer_work(stream, name, operands_at(tensors, read_count, count), std::move(call));
+  });
+}
+
+// For work that has just run, on a stream that defers nothing.
+SOFT_NPU_EXPORT const char* soft_npu_note(const char* name, c10::TensorImpl* const* tensors,
+                                          size_t read_count, size_t count) {
+  return error_of([&] {
+    const Operands operands = operands_at(tensors, read_count, count);
+    run_work(operands.stream(), name, operands, [] {});
+  });
+}
+
+SOFT_NPU_EXPORT void soft_npu_join_graph_pool(int64_t id, const void* recipient) {
+  Pool::instance().join_graph_pool(id, recipient);
+}
+SOFT_NPU_EXPORT void soft_npu_end_route(const void* recipient) {
+  Pool::instance().end_route(recipient);
+}
+SOFT_NPU_EXPORT void soft_npu_leave_graph_pool(int64_t id) {
+  Pool::instance().leave_graph_pool(id);
 }
 
 SOFT_NPU_EXPORT void soft_npu_set_fraction(int device, double fraction) {

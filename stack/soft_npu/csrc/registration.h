@@ -27,6 +27,7 @@ void register_whole_operators();  // After the fallback: it takes the composites
 void register_autograd_fallback();
 void register_autocast();
 void define_adam(torch::Library& operators);
+void define_collectives(torch::Library& operators);
 void define_sharing(torch::Library& operators);
 
 // For kernels of namespace `name`, or with "_" for a fallback.

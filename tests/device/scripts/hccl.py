@@ -140,6 +140,28 @@ def check_order_of_messages():
     assert x.item() == RANKS
 
 
+def check_order_of_collectives():
+    """A group's calls are in order, so one wait serves them all. gloo alone would mix them up."""
+    for finish in lambda last: last.wait(), lambda last: torch.npu.synchronize():
+        part = torch.full((1 << 18,), RANK + 1.0, device="npu")
+        whole, flag = part.new_empty(RANKS * len(part)), part[:1].clone()
+        dist.all_reduce(part, async_op=True)
+        dist.all_gather_into_tensor(whole, part, async_op=True)
+        finish(dist.all_reduce(flag, async_op=True))
+        assert whole.unique().tolist() == flag.tolist() == [RANKS * (RANKS + 1) / 2]
+
+
+def check_graphs():
+    x, graph = torch.zeros(4, device="npu"), torch.npu.NPUGraph()
+    with torch.npu.graph(graph):
+        y = x + RANK
+        dist.all_reduce(y)
+    for value in 1, 2:
+        x.fill_(value)
+        graph.replay()
+        assert y.tolist() == [RANKS * value + sum(range(RANKS))] * 4
+
+
 def check_movement():
     for dtype in (torch.bfloat16, torch.int16, torch.bool, torch.float8_e4m3fn):
         parts = [data(rank, 4).mul(3).relu().to(dtype) for rank in EVERYONE]

@@ -3,6 +3,7 @@
 #define ACL_ACL_H_
 
 #include "acl/acl_base.h"
+#include "acl/acl_graph.h"
 #include "acl/acl_mdl.h"
 #include "acl/acl_rt.h"
 
@@ -10,7 +11,7 @@
 extern "C" {
 #endif
 
-// configPath may be null. The file's contents have no effect.
+// configPath may be null. The file is JSON, of which only "defaultDevice" has an effect.
 ACL_FUNC_VISIBILITY aclError aclInit(const char* configPath);
 ACL_FUNC_VISIBILITY aclError aclFinalize(void);
 

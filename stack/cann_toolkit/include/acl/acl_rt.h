@@ -1,8 +1,18 @@
-// Devices, contexts, streams, events and memory. A stream runs its work at once, in order.
+// Devices, contexts, streams, events and memory.
+//
+// Work runs at once, but a call that a card would leave unordered with an earlier one gives
+// SOFT_NPU_ERROR_MISSING_WAIT.
 #ifndef ACL_ACL_RT_H_
 #define ACL_ACL_RT_H_
 
 #include "acl/acl_base.h"
+#include "acl/error_codes/rt_error_codes.h"
+
+// The flags of an event. Only the last has an effect.
+#define ACL_EVENT_SYNC 0x1u
+#define ACL_EVENT_CAPTURE_STREAM_PROGRESS 0x2u
+#define ACL_EVENT_TIME_LINE 0x8u
+#define ACL_EVENT_EXTERNAL 0x20u
 
 #ifdef __cplusplus
 extern "C" {
@@ -32,13 +42,20 @@ typedef enum {
 } aclrtEventRecordedStatus;
 
 typedef enum {
+  ACL_STREAM_STATUS_COMPLETE = 0,
+  ACL_STREAM_STATUS_NOT_READY = 1,
+} aclrtStreamStatus;
+
+typedef enum {
   ACL_DEVICE = 0,
   ACL_HOST = 1,
 } aclrtRunMode;
 
-// Makes the device's default context current on this thread.
+// Makes the device's default context current on this thread, and adds a reference to it.
 ACL_FUNC_VISIBILITY aclError aclrtSetDevice(int32_t deviceId);
+// Takes a reference away. The last one destroys the context and its streams.
 ACL_FUNC_VISIBILITY aclError aclrtResetDevice(int32_t deviceId);
+ACL_FUNC_VISIBILITY aclError aclrtResetDeviceForce(int32_t deviceId);
 ACL_FUNC_VISIBILITY aclError aclrtGetDevice(int32_t* deviceId);
 ACL_FUNC_VISIBILITY aclError aclrtGetDeviceCount(uint32_t* count);
 ACL_FUNC_VISIBILITY aclError aclrtSynchronizeDevice(void);
@@ -55,11 +72,20 @@ ACL_FUNC_VISIBILITY aclError aclrtCtxGetSysParamOpt(aclSysParamOpt opt, int64_t*
 ACL_FUNC_VISIBILITY aclError aclrtCreateStream(aclrtStream* stream);
 ACL_FUNC_VISIBILITY aclError aclrtDestroyStream(aclrtStream stream);
 ACL_FUNC_VISIBILITY aclError aclrtSynchronizeStream(aclrtStream stream);
+ACL_FUNC_VISIBILITY aclError aclrtStreamQuery(aclrtStream stream, aclrtStreamStatus* status);
 ACL_FUNC_VISIBILITY aclError aclrtStreamWaitEvent(aclrtStream stream, aclrtEvent event);
+// On a card these limit the cores that this thread's operators use. Here they only check the
+// stream.
+ACL_FUNC_VISIBILITY aclError aclrtUseStreamResInCurrentThread(aclrtStream stream);
+ACL_FUNC_VISIBILITY aclError aclrtUnuseStreamResInCurrentThread(aclrtStream stream);
 
 ACL_FUNC_VISIBILITY aclError aclrtCreateEvent(aclrtEvent* event);
+ACL_FUNC_VISIBILITY aclError aclrtCreateEventWithFlag(aclrtEvent* event, uint32_t flag);
+// It refuses ACL_EVENT_EXTERNAL.
+ACL_FUNC_VISIBILITY aclError aclrtCreateEventExWithFlag(aclrtEvent* event, uint32_t flag);
 ACL_FUNC_VISIBILITY aclError aclrtDestroyEvent(aclrtEvent event);
 ACL_FUNC_VISIBILITY aclError aclrtRecordEvent(aclrtEvent event, aclrtStream stream);
+ACL_FUNC_VISIBILITY aclError aclrtResetEvent(aclrtEvent event, aclrtStream stream);
 ACL_FUNC_VISIBILITY aclError aclrtSynchronizeEvent(aclrtEvent event);
 ACL_FUNC_VISIBILITY aclError aclrtQueryEventStatus(aclrtEvent event,
                                                    aclrtEventRecordedStatus* status);

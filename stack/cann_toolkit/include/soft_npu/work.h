@@ -1,4 +1,4 @@
-// One piece of work for a stream, as an observer sees it. soft_npu/submit.h makes these.
+// One piece of work for a stream, as the runtime sees it. soft_npu/submit.h makes these.
 #ifndef SOFT_NPU_WORK_H_
 #define SOFT_NPU_WORK_H_
 
@@ -26,37 +26,23 @@ typedef struct {
 typedef void (*softNpuRangeVisitor)(void* context, const softNpuRange* range);
 typedef void (*softNpuRangeLister)(void* state, softNpuRangeVisitor visit, void* context);
 
-// The order that a piece of work adds to that of its own stream.
-typedef enum {
-  SOFT_NPU_NO_ORDER = 0,
-  SOFT_NPU_RECORD_EVENT = 1,
-  SOFT_NPU_WAIT_FOR_EVENT = 2,
-  SOFT_NPU_WAIT_FOR_STREAM = 3,
-  SOFT_NPU_WAIT_FOR_CONTEXT = 4,  // For each of its streams.
-} softNpuOrder;
-
 typedef struct {
   aclrtStream stream;  // Null is the default stream of this thread's context.
   const char* name;
-  softNpuOrder order;
-  void* orderHandle;  // The event, stream or context that `order` speaks of.
   void* state;
   softNpuRangeLister reads;
   softNpuRangeLister writes;  // Results that the work allocates are listed once it has run.
   int32_t (*run)(void* state);
-  void (*destroy)(void* state);
+  // Gives a state that outlives the call, for work that must run later or many times. The runtime
+  // passes that to `destroy` in the end. Both are null for work that can only run at once.
+  void* (*keep)(void* state);
+  void (*destroy)(void* kept);
+  bool hasLastingNames;  // Its name and those of its ranges are never freed, so need no copy.
 } softNpuWork;
 
-// It owns the work: it runs it or refuses it, returns the call's status, and destroys the state
-// then or later. Until that, a copy of `*work` stays valid. It must not throw.
-typedef int32_t (*softNpuObserver)(const softNpuWork* work);
-
-// These are in libsoft_npu_core.so. Null, the default, is no observer.
-ACL_FUNC_VISIBILITY void softNpuSetObserver(softNpuObserver observer);
-// Gives the work to the observer. What running work submits is part of it, and just runs.
-ACL_FUNC_VISIBILITY int32_t softNpuHandOver(const softNpuWork* work);
-// A variable, so that asking for it costs no call. Only softNpuSetObserver writes it.
-ACL_FUNC_VISIBILITY extern softNpuObserver softNpuCurrentObserver;
+// In libsoft_npu_core.so. Runs the work and checks it for missing waits, or keeps it for later.
+// What running work submits is part of it, and just runs.
+ACL_FUNC_VISIBILITY int32_t softNpuSubmit(const softNpuWork* work);
 
 // In libnnopbase.so. Gives a new executor its name and its ranges. Each lister gets the state of
 // the executor's plan. Without this call, an operator is submitted with only its workspace.

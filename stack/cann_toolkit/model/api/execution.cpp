@@ -93,7 +93,7 @@ void list_buffers(const aclmdlDataset* handle, const char* name, Ranges ranges) 
 aclError submit_model(aclrtStream stream, const char* who, uint32_t id, const aclmdlDataset* input,
                       aclmdlDataset* output) {
   std::shared_ptr<Model> model;
-  if (const aclError status = status_of(who, [&] { model = find_model(id); })) return status;
+  if (const aclError status = status_of(who, [&] { model = find_model_to_run(id); })) return status;
   const auto reads = [input](Ranges ranges) { list_buffers(input, "input", ranges); };
   const auto writes = [output, identity = model.get()](Ranges ranges) {
     list_buffers(output, "output", ranges);

@@ -97,5 +97,7 @@ T value_of(const char* who, T otherwise, F compute) {
 }
 
 std::shared_ptr<Model> find_model(uint32_t id);
+// Fails unless this thread is in the context that loaded it.
+std::shared_ptr<Model> find_model_to_run(uint32_t id);
 
 }  // namespace cann::model

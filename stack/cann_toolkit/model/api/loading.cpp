@@ -1,17 +1,24 @@
 // The table of loaded models.
 #include "model/api/handles.h"
 #include "runtime/core/state.h"
+#include "runtime/order/calls.h"
 #include "soft_npu/memory.h"
 #include "soft_npu/model.h"
+#include "soft_npu/streams.h"
 
 using namespace cann;
 using namespace cann::model;
 
 namespace {
 
+struct Loaded {
+  std::shared_ptr<Model> model;
+  void* context;
+};
+
 struct Table {
   std::mutex mutex;
-  std::map<uint32_t, std::shared_ptr<Model>> models;
+  std::map<uint32_t, Loaded> models;
   uint32_t last_id = 0;
 };
 
@@ -40,19 +47,35 @@ uint32_t load(const std::string& source, FunctionRef<OmFile()> contents) {
   const MemoryBudget::Scope charged(budget);
   std::shared_ptr<Model> model;
   reading(source, [&] { model = std::make_shared<Model>(contents(), budget); });
+  softNpuTrackMemory(model.get(), sizeof(Model), /*isPinned=*/false, nullptr);
   std::lock_guard lock(table().mutex);
-  table().models[++table().last_id] = model;
+  table().models[++table().last_id] = {model, runtime::current_context_handle()};
   return table().last_id;
 }
 
-}  // namespace
-
-std::shared_ptr<Model> cann::model::find_model(uint32_t id) {
+Loaded find_loaded(uint32_t id) {
   std::lock_guard lock(table().mutex);
   const auto found = table().models.find(id);
   require(found != table().models.end(), ACL_ERROR_GE_EXEC_MODEL_ID_INVALID, "modelId ", id,
           " is not loaded");
   return found->second;
+}
+
+void require_context_of(const Loaded& loaded, uint32_t id) {
+  require(runtime::current_context() != nullptr, ACL_ERROR_RT_CONTEXT_NULL,
+          "this thread has no context; make the one that loaded the model current");
+  require(runtime::current_context_handle() == loaded.context, ACL_ERROR_RT_STREAM_CONTEXT,
+          "modelId ", id, " was loaded in another context than this thread's");
+}
+
+}  // namespace
+
+std::shared_ptr<Model> cann::model::find_model(uint32_t id) { return find_loaded(id).model; }
+
+std::shared_ptr<Model> cann::model::find_model_to_run(uint32_t id) {
+  const Loaded loaded = find_loaded(id);
+  require_context_of(loaded, id);
+  return loaded.model;
 }
 
 aclError aclmdlLoadFromFile(const char* modelPath, uint32_t* modelId) {
@@ -89,8 +112,17 @@ aclError aclmdlQuerySize(const char* fileName, size_t* workSize, size_t* weightS
 }
 
 aclError aclmdlUnload(uint32_t modelId) {
+  Loaded loaded{};  // Holds the model, so that it is freed outside the lock.
+  const aclError found = status_of(__func__, [&] {
+    loaded = find_loaded(modelId);
+    // Once its context is gone, any may unload it. Its memory would otherwise be lost.
+    if (runtime::find<runtime::Context>(loaded.context)) require_context_of(loaded, modelId);
+  });
+  if (found != ACL_SUCCESS) return found;
+  if (const aclError status = runtime::untrack_if_idle(__func__, "model", loaded.model.get())) {
+    return status;
+  }
   return status_of(__func__, [&] {
-    const auto freed_outside_the_lock = find_model(modelId);
     std::lock_guard lock(table().mutex);
     require(table().models.erase(modelId) > 0, ACL_ERROR_GE_EXEC_MODEL_ID_INVALID, "modelId ",
             modelId, " was unloaded by another thread");

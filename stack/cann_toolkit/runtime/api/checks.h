@@ -4,6 +4,7 @@
 #include "acl/acl.h"
 #include "common/status.h"
 #include "runtime/core/state.h"
+#include "runtime/order/calls.h"
 #include "soft_npu/submit.h"
 
 #define RETURN_IF_NULL(pointer) \
@@ -11,11 +12,9 @@
   return cann::report(ACL_ERROR_INVALID_PARAM, __func__, #pointer " is null")
 
 // Declares `object`: this thread's context. It is looked up once, as another thread may destroy it.
-#define CONTEXT_OR_RETURN(object)                          \
-  auto* const object = cann::runtime::current_context();   \
-  if (object == nullptr)                                   \
-  return cann::report(ACL_ERROR_RT_CONTEXT_NULL, __func__, \
-                      "this thread has no context; call aclrtSetDevice first")
+#define CONTEXT_OR_RETURN(object)                        \
+  auto* const object = cann::runtime::current_context(); \
+  if (object == nullptr) return cann::runtime::report_no_context(__func__)
 
 #define RETURN_IF_NO_CONTEXT() CONTEXT_OR_RETURN(any_context)
 
@@ -30,11 +29,6 @@
 
 #define RETURN_IF_INVALID(Type, handle) FIND_OR_RETURN(Type, found_##handle, handle)
 
-#define DESTROY_OR_RETURN(Type, handle) \
-  RETURN_IF_NULL(handle);               \
-  if (!cann::runtime::destroy<cann::runtime::Type>(handle)) RETURN_AS_STALE(handle)
-
+// For a call that gives the stream work, which it must do in the stream's own context.
 #define RETURN_IF_INVALID_STREAM(stream) \
-  if ((stream) != nullptr) {             \
-    RETURN_IF_INVALID(Stream, stream);   \
-  }
+  if (const aclError fault = cann::runtime::check_stream(__func__, stream)) return fault

@@ -6,14 +6,6 @@ using namespace cann::runtime;
 
 namespace {
 
-aclError check_device(const char* who, int32_t device) {
-  const auto count = device_count();
-  if (!count) return ACL_ERROR_INVALID_PARAM;
-  if (device >= 0 && device < *count) return ACL_SUCCESS;
-  return report(ACL_ERROR_RT_INVALID_DEVICEID, who, "deviceId is ", device, ", but ", *count,
-                " devices are visible");
-}
-
 aclError check_option(const char* who, int opt) {
   if (opt == ACL_OPT_DETERMINISTIC || opt == ACL_OPT_ENABLE_DEBUG_KERNEL) return ACL_SUCCESS;
   return report(ACL_ERROR_INVALID_PARAM, who, "opt ", opt, " is not an aclSysParamOpt");
@@ -22,17 +14,19 @@ aclError check_option(const char* who, int opt) {
 }  // namespace
 
 aclError aclrtSetDevice(int32_t deviceId) {
-  const Context* context = current_context();
-  if (context != nullptr && context->is_default && context->device == deviceId) return ACL_SUCCESS;
   if (const aclError status = check_device(__func__, deviceId)) return status;
-  set_current_context(default_context(deviceId));
+  acquire_device(deviceId);
   return ACL_SUCCESS;
 }
 
 aclError aclrtResetDevice(int32_t deviceId) {
   if (const aclError status = check_device(__func__, deviceId)) return status;
-  reset_default_context(deviceId);
-  return ACL_SUCCESS;
+  return release_device(__func__, deviceId, /*by_force=*/false);
+}
+
+aclError aclrtResetDeviceForce(int32_t deviceId) {
+  if (const aclError status = check_device(__func__, deviceId)) return status;
+  return release_device(__func__, deviceId, /*by_force=*/true);
 }
 
 aclError aclrtGetDevice(int32_t* deviceId) {
@@ -52,8 +46,7 @@ aclError aclrtGetDeviceCount(uint32_t* count) {
 
 aclError aclrtSynchronizeDevice() {
   RETURN_IF_NO_CONTEXT();
-  return or_deferred_error(
-      submit_wait(SOFT_NPU_HOST, __func__, {SOFT_NPU_WAIT_FOR_CONTEXT, current_context_handle()}));
+  return or_deferred_error(wait_for_context(__func__, current_context_handle()));
 }
 
 aclError aclrtGetRunMode(aclrtRunMode* runMode) {
@@ -76,8 +69,7 @@ aclError aclrtDestroyContext(aclrtContext context) {
   if (found->is_default) {
     return report(ACL_ERROR_RT_PARAM_INVALID, __func__, "context is a device's default context");
   }
-  DESTROY_OR_RETURN(Context, context);
-  return ACL_SUCCESS;
+  return destroy_context(__func__, context);
 }
 
 aclError aclrtSetCurrentContext(aclrtContext context) {

@@ -2,6 +2,7 @@
 #include <cstring>
 
 #include "runtime/api/checks.h"
+#include "soft_npu/streams.h"
 
 using namespace cann;
 using namespace cann::runtime;
@@ -46,6 +47,13 @@ aclError submit_fill(aclrtStream stream, const char* who, void* start, size_t ca
   });
 }
 
+// Host memory that is not pinned, which a stream cannot touch by itself.
+bool has_pageable_side(const void* dst, const void* src, aclrtMemcpyKind kind) {
+  if (kind == ACL_MEMCPY_HOST_TO_DEVICE) return !is_tracked(src);
+  if (kind == ACL_MEMCPY_DEVICE_TO_HOST) return !is_tracked(dst);
+  return kind == ACL_MEMCPY_DEFAULT && !(is_tracked(src) && is_tracked(dst));
+}
+
 }  // namespace
 
 aclError aclrtMalloc(void** devPtr, size_t size, aclrtMemMallocPolicy) {
@@ -54,35 +62,52 @@ aclError aclrtMalloc(void** devPtr, size_t size, aclrtMemMallocPolicy) {
 }
 
 aclError aclrtMallocHost(void** hostPtr, size_t size) {
+  RETURN_IF_NO_CONTEXT();
   return allocate(__func__, kHost, size, hostPtr);
 }
 
 aclError aclrtFree(void* devPtr) {
   RETURN_IF_NULL(devPtr);
-  if (release(devPtr, false)) return ACL_SUCCESS;
-  return report(ACL_ERROR_RT_PARAM_INVALID, __func__,
-                "devPtr is not from aclrtMalloc, or is freed");
+  return release(__func__, devPtr, /*on_host=*/false);
 }
 
 aclError aclrtFreeHost(void* hostPtr) {
   RETURN_IF_NULL(hostPtr);
-  if (release(hostPtr, true)) return ACL_SUCCESS;
-  return report(ACL_ERROR_RT_PARAM_INVALID, __func__,
-                "hostPtr is not from aclrtMallocHost, or is freed");
+  return release(__func__, hostPtr, /*on_host=*/true);
 }
 
 aclError aclrtMemcpy(void* dst, size_t destMax, const void* src, size_t count,
                      aclrtMemcpyKind kind) {
+  RETURN_IF_NO_CONTEXT();
+  if (const aclError status = check_capture_mode(__func__)) return status;
   return submit_copy(SOFT_NPU_HOST, __func__, dst, destMax, src, count, kind);
 }
 
 aclError aclrtMemcpyAsync(void* dst, size_t destMax, const void* src, size_t count,
                           aclrtMemcpyKind kind, aclrtStream stream) {
   RETURN_IF_INVALID_STREAM(stream);
-  return submit_copy(stream, __func__, dst, destMax, src, count, kind);
+  if (kind == ACL_MEMCPY_HOST_TO_HOST) {
+    return report(ACL_ERROR_RT_FEATURE_NOT_SUPPORT, __func__,
+                  "kind is ACL_MEMCPY_HOST_TO_HOST, which only aclrtMemcpy takes");
+  }
+  const bool is_pageable = count > 0 && has_pageable_side(dst, src, kind);
+  if (is_pageable && softNpuGetRecipient(stream) != nullptr) {
+    return report(ACL_ERROR_RT_PARAM_INVALID, __func__,
+                  "a captured copy needs host memory from aclrtMallocHost, but this is pageable");
+  }
+  // A stream that is held up would keep the copy, and run it after the caller's memory has gone.
+  if (is_pageable && softNpuStreamDefersWork(stream)) {
+    if (const aclError status = softNpuWaitOnHost(__func__, stream)) return status;
+  }
+  if (const aclError status = submit_copy(stream, __func__, dst, destMax, src, count, kind)) {
+    return status;
+  }
+  return is_pageable ? softNpuWaitOnHost(__func__, stream) : ACL_SUCCESS;
 }
 
 aclError aclrtMemset(void* devPtr, size_t maxCount, int32_t value, size_t count) {
+  RETURN_IF_NO_CONTEXT();
+  if (const aclError status = check_capture_mode(__func__)) return status;
   return submit_fill(SOFT_NPU_HOST, __func__, devPtr, maxCount, value, count);
 }
 

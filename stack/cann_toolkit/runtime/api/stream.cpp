@@ -1,10 +1,27 @@
-// Streams and events. Work is done when it is submitted, so no wait ever blocks.
-#include <chrono>
-
+// Streams and events.
 #include "runtime/api/checks.h"
+#include "soft_npu/streams.h"
 
 using namespace cann;
 using namespace cann::runtime;
+
+namespace {
+
+constexpr uint32_t kOrdinaryFlags =
+    ACL_EVENT_SYNC | ACL_EVENT_CAPTURE_STREAM_PROGRESS | ACL_EVENT_TIME_LINE;
+
+aclError create_event_with(const char* who, aclrtEvent* event, uint32_t flag, uint32_t allowed) {
+  if (event == nullptr) return report(ACL_ERROR_INVALID_PARAM, who, "event is null");
+  if (current_context() == nullptr) return report_no_context(who);
+  if (flag & ~allowed) {
+    return report(ACL_ERROR_RT_PARAM_INVALID, who, "flag is ", flag,
+                  ", but may have only the bits of ", allowed);
+  }
+  *event = create_event(/*is_external=*/flag & ACL_EVENT_EXTERNAL);
+  return ACL_SUCCESS;
+}
+
+}  // namespace
 
 aclError aclrtCreateStream(aclrtStream* stream) {
   RETURN_IF_NULL(stream);
@@ -14,72 +31,83 @@ aclError aclrtCreateStream(aclrtStream* stream) {
 }
 
 aclError aclrtDestroyStream(aclrtStream stream) {
-  RETURN_IF_INVALID(Stream, stream);
-  const Order wait{SOFT_NPU_WAIT_FOR_STREAM, stream};
-  if (const aclError status = submit_wait(SOFT_NPU_HOST, __func__, wait)) return status;
-  DESTROY_OR_RETURN(Stream, stream);
-  return ACL_SUCCESS;
+  RETURN_IF_NULL(stream);
+  RETURN_IF_INVALID_STREAM(stream);
+  return destroy_stream(__func__, stream);
 }
 
 aclError aclrtSynchronizeStream(aclrtStream stream) {
-  RETURN_IF_INVALID_STREAM(stream);
-  return or_deferred_error(
-      submit_wait(SOFT_NPU_HOST, __func__, {SOFT_NPU_WAIT_FOR_STREAM, stream}));
+  RETURN_IF_NO_CONTEXT();
+  return softNpuWaitOnHost(__func__, stream);
+}
+
+aclError aclrtStreamQuery(aclrtStream stream, aclrtStreamStatus* status) {
+  RETURN_IF_NULL(status);
+  RETURN_IF_NO_CONTEXT();
+  bool is_done = false;
+  const aclError fault = query_stream(__func__, stream, is_done);
+  *status = is_done ? ACL_STREAM_STATUS_COMPLETE : ACL_STREAM_STATUS_NOT_READY;
+  return fault;
 }
 
 aclError aclrtStreamWaitEvent(aclrtStream stream, aclrtEvent event) {
+  RETURN_IF_NULL(event);
   RETURN_IF_INVALID_STREAM(stream);
-  RETURN_IF_INVALID(Event, event);
-  return submit_wait(stream, __func__, {SOFT_NPU_WAIT_FOR_EVENT, event});
+  return wait_on_stream(__func__, stream, event);
 }
 
-aclError aclrtCreateEvent(aclrtEvent* event) {
-  RETURN_IF_NULL(event);
-  RETURN_IF_NO_CONTEXT();
-  *event = create_event();
-  return ACL_SUCCESS;
+aclError aclrtUseStreamResInCurrentThread(aclrtStream stream) {
+  return check_stream(__func__, stream);
+}
+
+aclError aclrtUnuseStreamResInCurrentThread(aclrtStream stream) {
+  return check_stream(__func__, stream);
+}
+
+aclError aclrtCreateEvent(aclrtEvent* event) { return create_event_with(__func__, event, 0, 0); }
+
+aclError aclrtCreateEventWithFlag(aclrtEvent* event, uint32_t flag) {
+  return create_event_with(__func__, event, flag, kOrdinaryFlags | ACL_EVENT_EXTERNAL);
+}
+
+aclError aclrtCreateEventExWithFlag(aclrtEvent* event, uint32_t flag) {
+  return create_event_with(__func__, event, flag, kOrdinaryFlags);
 }
 
 aclError aclrtDestroyEvent(aclrtEvent event) {
-  DESTROY_OR_RETURN(Event, event);
-  return ACL_SUCCESS;
+  RETURN_IF_NULL(event);
+  return destroy_event(__func__, event);
 }
 
 aclError aclrtRecordEvent(aclrtEvent event, aclrtStream stream) {
-  RETURN_IF_INVALID(Event, event);
+  RETURN_IF_NULL(event);
   RETURN_IF_INVALID_STREAM(stream);
-  const auto note_the_time = [event] {
-    const std::chrono::nanoseconds now = std::chrono::steady_clock::now().time_since_epoch();
-    // An event may be destroyed as soon as its record is submitted.
-    if (Event* live = find<Event>(event)) live->recorded_ns = now.count();
-    return ACL_SUCCESS;
-  };
-  return submit(stream, __func__, kNoRanges, kNoRanges, note_the_time,
-                {SOFT_NPU_RECORD_EVENT, event});
+  return record_event(__func__, event, stream);
+}
+
+aclError aclrtResetEvent(aclrtEvent event, aclrtStream stream) {
+  RETURN_IF_NULL(event);
+  RETURN_IF_INVALID_STREAM(stream);
+  return reset_event(__func__, event, stream);
 }
 
 aclError aclrtSynchronizeEvent(aclrtEvent event) {
-  RETURN_IF_INVALID(Event, event);
-  return submit_wait(SOFT_NPU_HOST, __func__, {SOFT_NPU_WAIT_FOR_EVENT, event});
+  RETURN_IF_NULL(event);
+  return wait_for_event(__func__, event);
 }
 
 aclError aclrtQueryEventStatus(aclrtEvent event, aclrtEventRecordedStatus* status) {
-  RETURN_IF_INVALID(Event, event);
+  RETURN_IF_NULL(event);
   RETURN_IF_NULL(status);
-  *status = ACL_EVENT_RECORDED_STATUS_COMPLETE;
-  // To learn that an event is complete is to have waited for it.
-  return submit_wait(SOFT_NPU_HOST, __func__, {SOFT_NPU_WAIT_FOR_EVENT, event});
+  bool is_done = false;
+  const aclError fault = query_event(__func__, event, is_done);
+  *status = is_done ? ACL_EVENT_RECORDED_STATUS_COMPLETE : ACL_EVENT_RECORDED_STATUS_NOT_READY;
+  return fault;
 }
 
 aclError aclrtEventElapsedTime(float* ms, aclrtEvent start, aclrtEvent end) {
   RETURN_IF_NULL(ms);
-  FIND_OR_RETURN(Event, first, start);
-  FIND_OR_RETURN(Event, last, end);
-  const int64_t from = first->recorded_ns, to = last->recorded_ns;
-  if (from == 0 || to == 0) {
-    return report(ACL_ERROR_RT_PARAM_INVALID, __func__, from == 0 ? "start" : "end",
-                  " has not been recorded");
-  }
-  *ms = static_cast<float>(to - from) * 1e-6f;
-  return ACL_SUCCESS;
+  RETURN_IF_NULL(start);
+  RETURN_IF_NULL(end);
+  return time_between(__func__, start, end, *ms);
 }

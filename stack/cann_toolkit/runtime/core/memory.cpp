@@ -10,6 +10,8 @@
 
 #include "common/status.h"
 #include "runtime/core/state.h"
+#include "runtime/order/calls.h"
+#include "soft_npu/streams.h"
 
 namespace cann::runtime {
 namespace {
@@ -49,11 +51,7 @@ void unlock_ledger() { ledger().mutex.unlock(); }
 [[maybe_unused]] const int fork_handlers =
     pthread_atfork(lock_ledger, unlock_ledger, unlock_ledger);
 
-}  // namespace
-
-aclError allocate(const char* who, int32_t device, size_t size, void** address) {
-  if (address == nullptr) return report(ACL_ERROR_INVALID_PARAM, who, "the result pointer is null");
-  if (size == 0) return report(ACL_ERROR_INVALID_PARAM, who, "size is 0");
+aclError enter_new_block(const char* who, int32_t device, size_t size, void** address) {
   const uint64_t limit = device == kHost ? UINT64_MAX : softNpuGetDeviceCapacity();
   if (limit == 0) return ACL_ERROR_INVALID_PARAM;
 
@@ -72,25 +70,60 @@ aclError allocate(const char* who, int32_t device, size_t size, void** address) 
     }
     ledger().forget_oldest();
   }
-  if (device != kHost && softNpuIsStrict()) std::memset(block, 0xFF, size);
+  if (device != kHost && softNpuIsStrict()) {
+    std::memset(block, 0xFF, size);
+  } else if (size < SOFT_NPU_HUGE_PAGE) {
+    std::memset(block, 0, size);  // As a larger block is. Leftovers would differ from run to run.
+  }
   ledger().blocks[block] = {device, size, false};
   used += size;
   *address = block;
   return ACL_SUCCESS;
 }
 
-bool release(void* address, bool on_host) {
-  std::lock_guard lock(ledger().mutex);
+// Null unless a live block of that kind starts here. The caller holds the lock.
+Block* live_block(void* address, bool on_host) {
   const auto found = ledger().blocks.find(address);
-  if (found == ledger().blocks.end()) return false;
+  if (found == ledger().blocks.end()) return nullptr;
   Block& block = found->second;
-  if (block.freed || (block.device == kHost) != on_host) return false;
-  block.freed = true;
-  ledger().used[block.device] -= block.size;
-  if (block.size > kKeptBytes) softNpuDiscard(address, block.size);
-  ledger().quarantine.push_back(found);
+  return !block.freed && (block.device == kHost) == on_host ? &block : nullptr;
+}
+
+bool is_live(void* address, bool on_host) {
+  std::lock_guard lock(ledger().mutex);
+  return live_block(address, on_host) != nullptr;
+}
+
+bool mark_as_freed(void* address, bool on_host) {
+  std::lock_guard lock(ledger().mutex);
+  Block* block = live_block(address, on_host);
+  if (block == nullptr) return false;
+  block->freed = true;
+  ledger().used[block->device] -= block->size;
+  if (block->size > kKeptBytes) softNpuDiscard(address, block->size);
+  ledger().quarantine.push_back(ledger().blocks.find(address));
   if (ledger().quarantine.size() > kQuarantine) ledger().forget_oldest();
   return true;
+}
+
+}  // namespace
+
+aclError allocate(const char* who, int32_t device, size_t size, void** address) {
+  if (address == nullptr) return report(ACL_ERROR_INVALID_PARAM, who, "the result pointer is null");
+  if (size == 0) return report(ACL_ERROR_INVALID_PARAM, who, "size is 0");
+  if (const aclError status = enter_new_block(who, device, size, address)) return status;
+  softNpuTrackMemory(*address, size, device == kHost, nullptr);
+  return ACL_SUCCESS;
+}
+
+aclError release(const char* who, void* address, bool on_host) {
+  const char* const argument = on_host ? "hostPtr" : "devPtr";
+  if (is_live(address, on_host)) {
+    if (const aclError status = untrack_if_idle(who, argument, address)) return status;
+    if (mark_as_freed(address, on_host)) return ACL_SUCCESS;
+  }
+  return report(ACL_ERROR_RT_PARAM_INVALID, who, argument, " is not from ",
+                on_host ? "aclrtMallocHost" : "aclrtMalloc", ", or is freed");
 }
 
 Allocation find_allocation(const void* address) {

@@ -2,7 +2,6 @@
 #include <strings.h>
 #include <unistd.h>
 
-#include <bitset>
 #include <cctype>
 #include <clocale>
 #include <cmath>
@@ -26,18 +25,22 @@ const char* setting(const char* name) {
   return value != nullptr && *value != '\0' ? value : nullptr;
 }
 
-// As on a card, the list ends at the first id that is malformed, repeated or out of range.
+// As on a card, the list ends at the first id that is malformed or out of range. If the ids before
+// that do not ascend, no device is visible.
 int32_t count_visible(const char* list, long installed) {
-  std::bitset<kMaxDevices> seen;
+  int32_t count = 0;
+  long previous = -1;
   while (std::isdigit(static_cast<unsigned char>(*list))) {
     char* end;
     const long id = std::strtol(list, &end, 10);
-    if (id >= installed || seen[id]) break;
-    seen[id] = true;
+    if (id >= installed) break;
+    if (id <= previous) return 0;
+    previous = id;
+    ++count;
     if (*end != ',') break;
     list = end + 1;
   }
-  return static_cast<int32_t>(seen.count());
+  return count;
 }
 
 // 0 for a unit that is not known.

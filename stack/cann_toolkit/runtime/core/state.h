@@ -6,7 +6,8 @@
 #include <cstdint>
 #include <optional>
 
-#include "acl/acl_base.h"
+#include "acl/acl_graph.h"
+#include "acl/acl_rt.h"
 #include "common/handle_pool.h"
 
 #pragma GCC visibility push(default)
@@ -24,48 +25,47 @@ aclError or_deferred_error(aclError status);
 inline constexpr int32_t kMaxDevices = 64;
 std::optional<int32_t> device_count();
 
-// objects.cpp
+// contexts.cpp
 struct Context {
   static constexpr HandleKind kKind = HandleKind::kContext;
   static constexpr int64_t kUnset = -1;
   int32_t device = 0;
   bool is_default = false;
   std::atomic<int64_t> options[2];  // By aclSysParamOpt.
+  std::atomic<void*> default_stream;
 };
-
-struct Stream {
-  static constexpr HandleKind kKind = HandleKind::kStream;
-  void* context = nullptr;  // The handle of the context that it was made in.
-};
-
-struct Event {
-  static constexpr HandleKind kKind = HandleKind::kEvent;
-  std::atomic<int64_t> recorded_ns;  // 0 until it is recorded.
-};
-
-void* create_context(int32_t device);
-void* create_stream();
-void* create_event();
-
-// For T among Context, Stream and Event.
-template <class T>
-ACL_FUNC_VISIBILITY T* find(void* handle);  // Null unless the handle is live.
-template <class T>
-ACL_FUNC_VISIBILITY bool destroy(void* handle);
 
 std::atomic<bool>& initialised();
 std::atomic<bool>& finalised();
 
-void* default_context(int32_t device);
-void reset_default_context(int32_t device);
+aclError check_device(const char* who, int32_t device);
+void* create_context(int32_t device);
+aclError destroy_context(const char* who, void* handle);
+void acquire_device(int32_t device);  // It becomes this thread's.
+aclError release_device(const char* who, int32_t device, bool by_force);
+// The device that a thread gets if it has no context, or -1.
+void set_default_device(int32_t device);
 Context* current_context();  // Null if this thread has none, or it was destroyed.
 void* current_context_handle();
 void set_current_context(void* handle);
+aclError report_no_context(const char* who);
+
+// For T among Context, Stream and Event. The last two are in runtime/order/, behind its lock.
+struct Stream;
+struct Event;
+template <class T>
+T* find(void* handle);  // Null unless the handle is live.
+template <>
+ACL_FUNC_VISIBILITY Context* find<Context>(void* handle);
+template <>
+ACL_FUNC_VISIBILITY Stream* find<Stream>(void* handle);
+template <>
+ACL_FUNC_VISIBILITY Event* find<Event>(void* handle);
 
 // memory.cpp
 inline constexpr int32_t kHost = -1;
 aclError allocate(const char* who, int32_t device, size_t size, void** address);
-bool release(void* address, bool on_host);
+aclError release(const char* who, void* address, bool on_host);
 struct Allocation {
   void* start = nullptr;
   size_t size = 0;

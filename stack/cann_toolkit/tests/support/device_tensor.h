@@ -34,12 +34,16 @@ class DeviceTensor {
     EXPECT(tensor_ != nullptr);
   }
   DeviceTensor(const DeviceTensor&) = delete;
-  ~DeviceTensor() { EXPECT(aclDestroyTensor(tensor_) == 0 && aclrtFree(data_) == 0); }
+  ~DeviceTensor() {
+    EXPECT(aclrtSynchronizeDevice() == 0);
+    EXPECT(aclDestroyTensor(tensor_) == 0 && aclrtFree(data_) == 0);
+  }
 
   operator aclTensor*() const { return tensor_; }
 
   std::vector<T> values() const {
     std::vector<T> host(count_);
+    EXPECT(aclrtSynchronizeDevice() == 0);
     EXPECT(aclrtMemcpy(host.data(), bytes(), data_, bytes(), ACL_MEMCPY_DEVICE_TO_HOST) == 0);
     return host;
   }
@@ -61,6 +65,7 @@ aclnnStatus run_phases(First first, Second second, const Args&... args) {
   void* workspace = nullptr;
   if (size > 0) EXPECT(aclrtMalloc(&workspace, size, ACL_MEM_MALLOC_HUGE_FIRST) == 0);
   const aclnnStatus status = second(workspace, size, executor, nullptr);
+  if (status == 0) EXPECT(aclrtSynchronizeStream(nullptr) == 0);
   if (size > 0) EXPECT(aclrtFree(workspace) == 0);
   return status;
 }

@@ -52,6 +52,7 @@ def _redirect_torch_cuda() -> None:
         for name in npu.__all__:
             if hasattr(cuda, name):
                 setattr(cuda, name, getattr(npu, name))
+    torch.cuda.CUDAGraph = _npu.NPUGraph  # type: ignore[assignment, misc]
     for name in ("autocast", "GradScaler", "custom_fwd", "custom_bwd"):
         setattr(torch.cuda.amp, name, getattr(_npu.amp, name))
     _npu.utils._DEVICE_TYPES.add("cuda")
