@@ -135,7 +135,10 @@ def synchronize(device: _Device = None) -> None:
     if not torch.compiler.is_dynamo_compiling():
         _backend.call_or_raise("synchronize", _existing_index(device))
     elif _DYNAMO_KEEPS_WAITS:
-        torch.accelerator.synchronize(device)
+        # Dynamo takes a device with no index to be device 0, and refuses None.
+        index = device if device is None or isinstance(device, int) else torch.device(device).index
+        index = current_device() if index is None else index
+        torch.accelerator.synchronize(torch.device("npu", index))
 
 
 def get_device_properties(device: _Device = None) -> _DeviceProperties:
