@@ -8,11 +8,14 @@ from tests.operators._running import check_against_reference
 
 # One workload for each kernel that streams its stores.
 QUICK = {
+    "add_rms_norm_dynamic_quant",
+    "cla_gate_backward",
     "npu_add_rms_norm",
     "npu_moe_token_permute",
     "npu_rotary_mul",
     "npu_swiglu",
     "rms_norm_dynamic_quant",
+    "union_sparse_gen",
 }
 CASES = [
     pytest.param(op, work, id=work.name, marks=() if work.name in QUICK else pytest.mark.full)
