@@ -89,6 +89,7 @@ def test_a_folder_without_ascend_c_is_refused(tmp_path):
         cann_ops_nn.load_operator(tmp_path)
 
 
+@pytest.mark.thorough
 def test_a_kernel_is_edited_and_loaded_again(scaffold):
     kernel, x = scaffold / "op_kernel/scale.cpp", torch.ones(100).npu()
     line = edit(kernel, "Muls(", "Mulz(")
