@@ -20,7 +20,7 @@ foreach(source ${programs})
   add_executable(${name} ${source})
   target_include_directories(${name} PRIVATE ${TOOLKIT}/include/ascendc ${TOOLKIT}/tests/support)
   target_compile_options(${name} PRIVATE -Wno-narrowing)
-  target_link_libraries(${name} PRIVATE soft_npu_ascendc ascendcl)
+  target_link_libraries(${name} PRIVATE soft_npu_ascendc acl_rt)
   add_test(NAME ${name} COMMAND ${name})
 endforeach()
 

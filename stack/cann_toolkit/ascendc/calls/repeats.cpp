@@ -24,6 +24,7 @@ Repeats::Repeats(Call& call, const Operand* operands, int operand_count, const L
     reuses_bits |= widths_[k] == 1 && operands[k].repeat_stride == 0;
   }
   lanes_each_ = kRepeatBytes * 8 / widest;
+  only_span_ = {0, static_cast<uint64_t>(lanes_each_)};
   piece_lanes_ = has_block_strides ? kBlockBits / widest : lanes_each_;
   is_one_run_ = is_dense_ && !reuses_bits;
 
@@ -42,16 +43,16 @@ Repeats::Repeats(Call& call, const Operand* operands, int operand_count, const L
   }
   total_ = counts ? asked : asked * lanes_each_;
   count_ = cann::ceil_div(total_, lanes_each_);
-  if (counts) {
-    spans_.push_back({0, static_cast<uint64_t>(lanes_each_)});
-  } else {
-    find_spans(mask);
-  }
+  if (!counts) find_spans(mask);
 }
 
 void Repeats::find_spans(const Lanes& mask) {
   const auto lanes = static_cast<uint64_t>(lanes_each_);
-  if (mask.kind == Lanes::kLength) return spans_.push_back({0, std::min(mask.low, lanes)});
+  if (mask.kind == Lanes::kLength) {
+    only_span_.end = std::min(mask.low, lanes);
+    return;
+  }
+  only_span_.end = 0;
   for (uint64_t lane = 0; lane < lanes; ++lane) {
     if (!((lane / 64 % 2 ? mask.high : mask.low) >> lane % 64 & 1)) continue;
     if (spans_.empty() || spans_.back().end != lane) spans_.push_back({lane, lane});

@@ -27,7 +27,8 @@ class Repeats {
   void for_each_run(int64_t begin, int64_t end, Body body) const {
     Run run{{}, 0, 0};
     for (int64_t repeat = begin; repeat < end; ++repeat) {
-      for (const Range span : spans_) {
+      for (size_t i = 0; i < std::max<size_t>(spans_.size(), 1); ++i) {
+        const Range span = spans_.empty() ? only_span_ : spans_[i];
         const int64_t stop = std::min<int64_t>(span.end, total_ - repeat * lanes_each_);
         for (int64_t lane = span.begin; lane < stop;) {
           const Run piece = piece_at(repeat, lane, stop);
@@ -60,9 +61,11 @@ class Repeats {
   int widths_[kMaxOperands];
   bool is_dense_, is_one_run_;
   int64_t lanes_each_, count_;
-  int64_t total_;             // No lane from here on is active.
-  int64_t piece_lanes_;       // How many lanes are surely consecutive.
-  std::vector<Range> spans_;  // The active lanes of a repeat.
+  int64_t total_;        // No lane from here on is active.
+  int64_t piece_lanes_;  // How many lanes are surely consecutive.
+  // The active lanes of a repeat. Only a mask of bits needs the list, which costs an allocation.
+  Range only_span_;
+  std::vector<Range> spans_;
 };
 
 // Checks `count` elements from the element `first` of a tensor, and returns them.

@@ -1,5 +1,6 @@
 #include "ascendc/kernels/dense.h"
 
+#include "ops/kernels/elementary.h"
 #include "simd/hifloat8.h"
 #include "simd/simd.h"
 
@@ -56,6 +57,34 @@ bool map_two(const DenseFormula& call, F f) {
   return true;
 }
 
+template <class T>
+bool multiply_and_add(const DenseFormula& call) {
+  T* to = start_of<T>(call.operands[0]);
+  const Source<T> a(call.operands[1]), b(call.operands[2]), c(call.operands[3]);
+  for_each_vector(call.count, [&](int64_t j, auto lanes) {
+    store(to + j, fma(a.at(j, lanes), b.at(j, lanes), c.at(j, lanes)), lanes);
+  });
+  return true;
+}
+
+// One loop serves all six comparisons: each is a choice among less, equal and greater.
+template <class T>
+bool compare(const DenseFormula& call) {
+  const Op op = call.formula.op;
+  const uint32_t less = op == Op::kLess || op == Op::kLessEqual || op == Op::kNotEqual;
+  const uint32_t equal = op == Op::kEqual || op == Op::kLessEqual || op == Op::kGreaterEqual;
+  const uint32_t greater = op == Op::kGreater || op == Op::kGreaterEqual || op == Op::kNotEqual;
+  const uint32_t unordered = op == Op::kNotEqual;
+  uint8_t* to = start_of<uint8_t>(call.operands[0]);
+  const Source<T> a(call.operands[1]), b(call.operands[2]);
+  for_each_vector(call.count, [&](int64_t j, auto lanes) {
+    const VecF x = a.at(j, lanes), y = b.at(j, lanes);
+    const VecU not_less = x == y ? splat(equal) : x > y ? splat(greater) : splat(unordered);
+    store_bytes(to + j, x < y ? splat(less) : not_less, lanes);
+  });
+  return true;
+}
+
 // clang-format off
 template <class T>
 bool arithmetic(const DenseFormula& call) {
@@ -63,6 +92,8 @@ bool arithmetic(const DenseFormula& call) {
     case Op::kAbs:     return map_one<T>(call, [](VecF x) { return abs(x); });
     case Op::kRelu:    return map_one<T>(call, [](VecF x) { return at_least(x, 0); });
     case Op::kExp:     return map_one<T>(call, [](VecF x) { return exp(x); });
+    case Op::kLog:     return map_one<T>(call, [](VecF x) { return log(x); });
+    case Op::kRsqrt:   return map_one<T>(call, [](VecF x) { return 1.0f / sqrt(x); });
     case Op::kSqrt:    return map_one<T>(call, [](VecF x) { return sqrt(x); });
     case Op::kSigmoid: return map_one<T>(call, [](VecF x) { return sigmoid(x); });
     case Op::kTanh:    return map_one<T>(call, [](VecF x) { return tanh(x); });
@@ -72,6 +103,7 @@ bool arithmetic(const DenseFormula& call) {
     case Op::kDiv:     return map_two<T>(call, [](VecF a, VecF b) { return a / b; });
     case Op::kMax:     return map_two<T>(call, [](VecF a, VecF b) { return a != a ? a : max(a, b); });
     case Op::kMin:     return map_two<T>(call, [](VecF a, VecF b) { return a != a ? a : min(a, b); });
+    case Op::kMulAdd:  return multiply_and_add<T>(call);
     default:           return false;
   }
 }
@@ -108,6 +140,18 @@ bool decode_hifloat8(const DenseFormula& call) {
   return true;
 }
 
+bool round_to_int32(const DenseFormula& call) {
+  int32_t* to = start_of<int32_t>(call.operands[0]);
+  const Source<float> from(call.operands[1]);
+  for_each_vector(call.count, [&](int64_t j, auto lanes) {
+    const VecF x = from.at(j, lanes);
+    // The greatest float below 2^31 is 128 short of it.
+    const VecI whole = to_int(rint(clamp(x == x ? x : VecF{}, -0x1p31f, 0x1p31f - 128)));
+    store_raw(to + j, x >= 0x1p31f ? splat(INT32_MAX) : whole, lanes);
+  });
+  return true;
+}
+
 bool cast(const DenseFormula& call) {
   const aclDataType to = call.operands[0].type, from = call.operands[1].type;
   const bool saturate = call.formula.overflow == Overflow::kSaturate;
@@ -121,6 +165,7 @@ bool cast(const DenseFormula& call) {
   if (to == ACL_FLOAT16 && from == ACL_INT8) return map_one<Half, int8_t>(call, same);
   if (call.formula.round > Round::kRint) return false;
   if (to == ACL_FLOAT && from == ACL_INT32) return map_one<float, int32_t>(call, same);
+  if (saturate && to == ACL_INT32 && from == ACL_FLOAT) return round_to_int32(call);
   if (saturate) return to == ACL_INT8 && from == ACL_FLOAT16 && map_one<int8_t, Half>(call, same);
   if (to == ACL_FLOAT16 && from == ACL_FLOAT) return map_one<Half, float>(call, same);
   if (to == ACL_BF16 && from == ACL_FLOAT) return map_one<BFloat16, float>(call, same);
@@ -132,6 +177,11 @@ bool run(const DenseFormula& call) {
   const Elements& to = call.operands[0];
   if (call.formula.op == Op::kCopy && call.operands[1].is_scalar) {
     return to.width == 32 ? fill<uint32_t>(call) : to.width == 16 && fill<uint16_t>(call);
+  }
+  if (to.type == ACL_BOOL && softnpu::is_comparison(call.formula.op)) {
+    const aclDataType from = call.operands[1].type;
+    if (from == ACL_FLOAT) return compare<float>(call);
+    return from == ACL_FLOAT16 ? compare<Half>(call) : from == ACL_BF16 && compare<BFloat16>(call);
   }
   for (int k = 1; k < call.operand_count; ++k) {
     if (call.operands[k].type != to.type) return false;

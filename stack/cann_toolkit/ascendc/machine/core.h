@@ -79,6 +79,9 @@ class Core {
   const int64_t index;
   Local unified;  // All of UB.
   Settings settings;
+  // The address that the last reads of GM all had, with no write among them.
+  const uint8_t* polled = nullptr;
+  int64_t polls = 0;
   uint64_t nowhere = 0;  // Stands for an element of GM that does not exist.
 
   std::vector<Queue> queues;

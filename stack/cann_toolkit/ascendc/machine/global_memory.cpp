@@ -28,6 +28,18 @@ const Region* region_of(const Request& request, const Global& tensor, uint64_t f
   return best;
 }
 
+// A core that spins on a flag in GM keeps its thread, so the core that would set it may never run.
+void count_poll(const Call& call, const uint8_t* address) {
+  constexpr int64_t kMostPolls = 1 << 20;
+  Core& core = call.core;
+  core.polls = address == core.polled ? core.polls + 1 : 0;
+  core.polled = address;
+  if (core.polls < kMostPolls) return;
+  core.fail({Level::kError, "hang", call.caller,
+             "has read the same GM a million times in a row, as if waiting for another core",
+             "wait with SyncAll or IBWait"});
+}
+
 void combine(const Settings& settings, uint8_t* to, const uint8_t* from, int64_t bytes) {
   const Op op = settings.atomic == Atomic::kAdd   ? Op::kAdd
                 : settings.atomic == Atomic::kMax ? Op::kMax
@@ -80,6 +92,7 @@ MarkedParts Call::read_global(const Global& from, int64_t offset, uint8_t* to, i
   MarkedParts parts;
   if (existing > 0) {
     const uint8_t* source = from.address + offset;
+    count_poll(*this, source);
     if (checks()) {
       touch({Space::kGlobal, false, range_at(source, existing)});
       const std::lock_guard lock(core.launch.mutex);
@@ -97,6 +110,7 @@ MarkedParts Call::read_global(const Global& from, int64_t offset, uint8_t* to, i
 void Call::write_global(const Global& to, int64_t offset, const uint8_t* from, int64_t bytes,
                         const MarkedParts& undefined) {
   const int64_t existing = bound_global(to, offset, bytes, true);
+  core.polled = nullptr;
   if (existing == 0) return;
   uint8_t* target = to.address + offset;
   const Range range = range_at(target, existing);

@@ -146,7 +146,35 @@ bool is_bitwise(Op op) {
   return op == Op::kNot || op == Op::kAnd || op == Op::kOr || op == Op::kXor;
 }
 
-bool is_comparison(Op op) { return op >= Op::kLess && op <= Op::kNotEqual; }
+// Compares to bytes, for which there is a loop of Vector, and packs those.
+void compare_to_bits(Formula formula, const Elements* operands, int64_t count) {
+  constexpr int64_t kChunk = 512;
+  uint8_t truths[kChunk];
+  Elements chunk[] = {{truths, ACL_BOOL}, operands[1], operands[2]};
+  const Elements& to = operands[0];
+  for (int64_t done = 0; done < count; done += kChunk) {
+    const int64_t size = std::min(kChunk, count - done);
+    compute(formula, chunk, 3, size);
+    int64_t i = 0;
+    for (; to.first % 8 == 0 && i + 8 <= size; i += 8) {
+      uint64_t eight;
+      std::memcpy(&eight, truths + i, sizeof eight);
+      // The product gathers the low bit of each byte in the top one.
+      to.data[(to.first + done + i) / 8] = eight * 0x0102040810204080 >> 56;
+    }
+    for (; i < size; ++i) to.set(done + i, truths[i]);
+    chunk[1].first += size;
+    chunk[2].first += size;
+  }
+}
+
+// Copies of the operands let the compiler keep their widths in registers.
+void select(Elements to, Elements chosen, Elements a, Elements b, int64_t count) {
+  for (int64_t i = 0; i < count; ++i) {
+    const uint64_t first = a.get(i), second = b.get(i);
+    to.set(i, chosen.get(i) ? first : second);
+  }
+}
 
 void copy(const Elements& to, const Elements& from, int64_t count) {
   if (to.width >= 8 && !from.is_scalar) {
@@ -235,7 +263,9 @@ void compute(Formula formula, const Elements* operands, int operand_count, int64
   if (formula.op == Op::kCopy) {
     copy(to, from, count);
   } else if (formula.op == Op::kSelect) {
-    for (int64_t i = 0; i < count; ++i) to.set(i, operands[from.get(i) ? 2 : 3].get(i));
+    select(to, from, operands[2], operands[3], count);
+  } else if (to.type == ACL_UINT1) {
+    compare_to_bits(formula, operands, count);
   } else if (formula.op == Op::kCast) {
     for (int64_t i = 0; i < count; ++i) {
       to.set(i, cast_scalar(from.get(i), from.type, to.type, formula.round, formula.overflow));

@@ -20,6 +20,8 @@ constexpr bool is_integer(aclDataType type) {
          type == ACL_UINT16 || type == ACL_UINT32 || type == ACL_UINT64;
 }
 
+constexpr bool is_comparison(Op op) { return op >= Op::kLess && op <= Op::kNotEqual; }
+
 // Consecutive elements, or one that stands for them all. Narrow ones fill a byte from the bottom.
 struct Elements {
   Elements() = default;
@@ -40,7 +42,7 @@ struct Elements {
       case 16: return read<uint16_t>(at);
       case 32: return read<uint32_t>(at);
       case 64: return read<uint64_t>(at);
-      default: return data[at * width / 8] >> (at * width % 8) & ((1 << width) - 1);
+      default: return data[at * width >> 3] >> (at * width & 7) & ((1 << width) - 1);
     }
     // clang-format on
   }

@@ -195,6 +195,9 @@ void test_hangs() {
       },
       4);
   check([](Kernel&) { BLAMED("error: hang"), SyncAll(); }, 49);
+  check([](Kernel& k) {
+    while (BLAMED("error: hang"), k.y.GetValue(0) < 0) continue;
+  });
   // A core that stops is the cause, and those that then wait for it are not reported.
   const std::string said = check(
       [](Kernel&) {
