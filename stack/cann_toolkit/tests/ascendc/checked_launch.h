@@ -98,7 +98,9 @@ inline std::string check(void (*body)(Kernel&), uint32_t blocks = 1, bool auto_s
 
   const std::string wanted = ":" + std::to_string(blamed_line) + ": " + blamed_for.load() + ":";
   const bool must_fail = wanted.find("error") != std::string::npos;
-  const bool found = blamed_line == 0 ? said.empty() : said.find(wanted) != std::string::npos;
+  // AddressSanitizer has a remark of its own to make about the first launch.
+  const bool is_quiet = said.find(": warning: ") == std::string::npos;
+  const bool found = blamed_line == 0 ? is_quiet : said.find(wanted) != std::string::npos;
   if (!found || status != (must_fail ? SOFT_NPU_KERNEL_FAILED : ACL_SUCCESS)) {
     fprintf(stderr, "%s:%d: wanted %s but got:\n%s\n", site.file, site.line, wanted.c_str(),
             said.c_str());
