@@ -167,6 +167,7 @@ def measure(options: _section.Options) -> Iterator[Row]:
         label = f"{_UNWAITED_CALLS} calls on two streams"
         yield {"table": "check-memory", "label": label, "gains": _growth()}
     if options.wants("replay"):
+        torch.set_num_threads(1)  # Or some kernels would mostly wait for their second thread.
         weight = torch.randn(16, 16, device="npu")
         yield _replay("element-wise", lambda y: (y * 0.5 + weight).tanh().relu(), 4, seconds)
         yield _replay("products and softmax", lambda y: (y @ weight).softmax(-1), 2, seconds)
