@@ -29,9 +29,9 @@ def checked_pool(pool: object) -> PoolHandle:
     raise TypeError(f"pool must come from graph_pool_handle() or NPUGraph.pool(), not be {pool!r}")
 
 
-def recipient_of(stream: torch.Stream) -> int | None:
-    """The C handle of the graph or task group that the stream's work goes into."""
-    return _acl.library().softNpuGetRecipient(handle_of(stream))
+def recipient_of(stream: torch.Stream) -> int:
+    """The C handle of the graph or task group that the stream's work goes into, or 0."""
+    return _acl.library().softNpuGetRecipient(handle_of(stream)) or 0
 
 
 class Lease:

@@ -66,7 +66,7 @@ class TaskGroup:
 
 
 # By the graph's handle. A graph keeps its groups, and so their memory, until it is reset.
-groups_of_graphs: dict[int | None, list[TaskGroup]] = {}
+groups_of_graphs: dict[int, list[TaskGroup]] = {}
 # The updates in progress, by the stream's handle.
 _updates: dict[int, tuple[TaskGroup, Lease]] = {}
 
