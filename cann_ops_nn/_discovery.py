@@ -125,8 +125,13 @@ def _import_folder(module: str, targets: dict[str, str]) -> None:
         try:
             importlib.import_module(f"{module}.{name}")
         except Exception as error:  # The operator still works outside torchair's graphs.
-            if getattr(error, "name", None) != "torchair":
+            if not _lacks_torchair(error):
                 warnings.warn(f"{module}.{name} failed to load: {error!r}", stacklevel=1)
+
+
+def _lacks_torchair(error: Exception) -> bool:
+    """Also true of the software NPU's torchair, which has nothing for converters."""
+    return isinstance(error, ImportError) and (error.name or "").partition(".")[0] == "torchair"
 
 
 def _report(who: str, module: str, names: list[str], error: Exception) -> None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, TypeVar, cast
 
 from cann_toolkit._folders import place_of
@@ -45,18 +45,45 @@ class Folder(OpBuilder):
         """
 
         def decorate(meta: Function) -> Function:
-            name = _registry.operator_name(schemas[0])
-            for schema in schemas:
-                overload = _registry.overload_name(schema)
-                self._declared.add(overload)
-                if not self._stands_down and self._define(schema, self._namespace):
-                    self._schemas[overload] = schema
-                    operator = _registry.operators[name]
-                    kernel = _rehearsal.before(operator, overload, _naming_errors(name, meta))
-                    operator.library.impl(overload, kernel, "Meta")
-            return cast(Function, _exports.dispatching(self._namespace, name, meta))
+            for operator, overload in self._define_all(schemas):
+                kernel = _rehearsal.before(operator, overload, _naming_errors(operator.name, meta))
+                operator.library.impl(overload, kernel, "Meta")
+            return self._public(schemas[0], meta)
 
         return decorate
+
+    def composition(self, *schemas: str) -> Callable[[Function], Function]:
+        """Define an operator that only calls others, and so has no wrapper.
+
+        The decorated function is its kernel for the device, and for Meta too.
+        """
+
+        def decorate(function: Function) -> Function:
+            for operator, overload in self._define_all(schemas):
+                operator.builder = None
+                for key in "Meta", "PrivateUse1":
+                    operator.library.impl(overload, _naming_errors(operator.name, function), key)
+            return self._public(schemas[0], function)
+
+        return decorate
+
+    def _define_all(self, schemas: Sequence[str]) -> Iterator[tuple[_registry.Operator, str]]:
+        """Those that neither a vendor nor a real torch_npu defines instead."""
+        for schema in schemas:
+            overload = _registry.overload_name(schema)
+            self._declared.add(overload)
+            if not self._stands_down and self._define(schema, self._namespace_of(schema)):
+                self._schemas[overload] = schema
+                yield _registry.operators[_registry.operator_name(schema)], overload
+
+    def _namespace_of(self, schema: str) -> str:
+        """torch_npu has a second namespace, which a schema names as in `atb::f(...)`."""
+        named, _, _ = schema.partition("(")[0].rpartition("::")
+        return named or self._namespace
+
+    def _public(self, schema: str, like: Function) -> Function:
+        name = _registry.operator_name(schema)
+        return cast(Function, _exports.dispatching(self._namespace_of(schema), name, like))
 
     def backward(
         self, overload: str, results: Sequence[str] = (), refuse: _autograd.Refusal | None = None
@@ -74,7 +101,9 @@ class Folder(OpBuilder):
                 gradient = _autograd.Formula(operator.overload(overload), formula, results, refuse)
                 operator.library.impl(overload, gradient.kernel, "Autograd", with_keyset=True)
                 if _bridge.load_with_device():
-                    operator.gates.append(_bridge.register_gate(f"{self._namespace}::{overload}"))
+                    operator.gates.append(
+                        _bridge.register_gate(f"{operator.namespace}::{overload}")
+                    )
             return formula
 
         return decorate

@@ -41,6 +41,7 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "end_route": (None, c_void_p),
     "leave_graph_pool": (None, c_int64),
     "format": (c_int, c_void_p),
+    "set_format": (None, c_void_p, c_int),
     "capacity": (c_size_t,),
     "empty_cache": (c_char_p,),
     "reset_peaks": (None, c_int),

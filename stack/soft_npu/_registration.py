@@ -25,6 +25,7 @@ _EXTENSIONS = {
     "opcheck": "torch.testing._internal.optests.generate_tests",
     "hccl": "torch.distributed",
     "dtensor": "torch.distributed.tensor",
+    "matmul_rules": "torch.distributed.tensor",
     "dynamo": "torch._dynamo.device_interface",
 }
 

@@ -31,6 +31,19 @@ def device_count() -> int:
     return count.value
 
 
+class Chip(ctypes.Structure):
+    """A family of chips, as in soft_npu/hardware.h."""
+
+    _FIGURES = "generation vectorCores cubeCores unifiedKiB l1KiB l0aKiB l0bKiB l0cKiB l2MiB"
+    _fields_ = (("name", ctypes.c_char_p), *((name, ctypes.c_uint32) for name in _FIGURES.split()))
+
+
+def chip() -> Chip:
+    if address := _acl.library().softNpuGetChip():
+        return Chip.from_address(address)
+    raise ValueError(_acl.recent_error())
+
+
 def soc_name() -> str:
     if name := _acl.library().aclrtGetSocName():
         return name.decode(errors="replace")

@@ -4,9 +4,9 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 
-def torchrun(python, request, *options):
+def torchrun(python, request, *options, script="hccl.py"):
     launcher = "from torch.distributed.run import main; main()"
-    script = str(request.path.with_name("scripts") / "hccl.py")
+    script = str(request.path.with_name("scripts") / script)
     return python(
         launcher, "--local-addr=127.0.0.1", *options, script, GLOO_SOCKET_IFNAME="lo"
     ).stdout
@@ -18,6 +18,13 @@ def test_collectives_and_parallel_training(python, request, ranks):
     meeting = ("--rdzv-backend=c10d", "--rdzv-endpoint=127.0.0.1:0")
     output = torchrun(python, request, *meeting, f"--nproc-per-node={ranks}")
     assert output.count("all checks passed") == ranks
+
+
+@pytest.mark.thorough
+def test_fused_products_and_the_rules_for_matmul(python, request):
+    meeting = ("--rdzv-backend=c10d", "--rdzv-endpoint=127.0.0.1:0", "--nproc-per-node=2")
+    output = torchrun(python, request, *meeting, script="parallel_products.py")
+    assert output.count("all checks passed") == 2
 
 
 @pytest.mark.full

@@ -125,7 +125,7 @@ class Workload:
 
 @dataclass(frozen=True)
 class Operator:
-    name: str  # Under torch.ops.npu if it starts with "npu_", else under torch.ops.cann_ops_nn.
+    name: str  # In torch.ops.cann_ops_nn, torch.ops.npu or torch.ops.atb.
     # Plain torch, with the operator's arguments and results. It writes to the same arguments.
     reference: Callable
     # Draws from `random` and torch, which the suite seeds. Cover every mode and dtype, odd widths,
@@ -148,8 +148,8 @@ class Operator:
 
     @property
     def function(self):
-        namespace = torch.ops.npu if self.name.startswith("npu_") else torch.ops.cann_ops_nn
-        return getattr(namespace, self.name)
+        namespaces = torch.ops.cann_ops_nn, torch.ops.npu, torch.ops.atb
+        return next(getattr(each, self.name) for each in namespaces if hasattr(each, self.name))
 
     def written(self, call):
         """The tensors of the call that the schema marks as `Tensor(a!)`, in the schema's order."""

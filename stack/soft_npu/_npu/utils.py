@@ -3,8 +3,12 @@
 from __future__ import annotations
 
 import operator
+import os
+import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, TypeVar, Union
+from uuid import UUID
 
 import torch
 
@@ -17,6 +21,7 @@ __all__ = [
     "device",
     "device_count",
     "device_of",
+    "get_device_capability",
     "get_device_name",
     "get_device_properties",
     "init",
@@ -28,6 +33,7 @@ __all__ = [
 
 _DEVICE_TYPES = {"npu"}  # transfer_to_npu adds "cuda".
 _DYNAMO_KEEPS_WAITS = torch.__version__ >= "2.13"
+_deferred: list[Callable[[], object]] = []
 _F = TypeVar("_F")
 _Device = Union[int, str, torch.device, None]
 
@@ -36,6 +42,16 @@ _Device = Union[int, str, torch.device, None]
 class _DeviceProperties:
     name: str
     total_memory: int
+    cube_core_num: int
+    vector_core_num: int
+    L2_cache_size: int
+    uuid: UUID
+    gcnArchName: str  # Inductor keys its cache by this, once torch.cuda means the NPU.
+    # CUDA's fields, which have no meaning here. The capability is too low for torch to try Triton.
+    major: int = 0
+    minor: int = 0
+    multi_processor_count: int = 0
+    warp_size: int = 0
 
 
 def _constant_when_compiled(function: _F) -> _F:
@@ -55,6 +71,15 @@ def is_available() -> bool:
 
 def init() -> None:
     _backend.initialize()
+    while _deferred:
+        _deferred.pop(0)()
+
+
+def _lazy_call(function: Callable[[], object]) -> None:
+    """Calls it now if the device is in use, and otherwise when it comes into use."""
+    _deferred.append(function)
+    if is_initialized():
+        init()
 
 
 def _is_in_bad_fork() -> bool:
@@ -144,8 +169,27 @@ def synchronize(device: _Device = None) -> None:
 def get_device_properties(device: _Device = None) -> _DeviceProperties:
     _backend.require()
     name = _settings.soc_name()  # First, since a bad name also leaves no device.
-    _existing_index(device)
-    return _DeviceProperties(name, _backend.call("capacity"))
+    index, chip = _existing_index(device), _settings.chip()
+    return _DeviceProperties(
+        name=name,
+        total_memory=_backend.call("capacity"),
+        cube_core_num=chip.cubeCores,
+        vector_core_num=chip.vectorCores,
+        L2_cache_size=chip.l2MiB << 20,
+        uuid=UUID(int=index + 1),
+        gcnArchName=name,
+    )
+
+
+def get_device_capability(device: _Device = None) -> tuple[int, int] | None:
+    """An NPU has none. TORCH_NPU_DEVICE_CAPABILITY gives one, for code that expects CUDA."""
+    setting = os.environ.get("TORCH_NPU_DEVICE_CAPABILITY")
+    if not setting:
+        return None
+    major, _, minor = setting.strip().partition(".")
+    if not (major.isdecimal() and minor.isdecimal()):
+        raise ValueError(f"TORCH_NPU_DEVICE_CAPABILITY is {setting!r}, but must be like 8.0")
+    return int(major), int(minor)
 
 
 @_constant_when_compiled
@@ -160,6 +204,17 @@ def can_device_access_peer(device: _Device, peer_device: _Device) -> bool:
 def get_cann_version(module: str = "CANN") -> str:
     """The release of CANN whose interface the toolkit follows."""
     return "9.1.0"
+
+
+def _is_gte_cann_version(version: str, module: str = "CANN") -> bool:
+    def release(text: str) -> list[int]:
+        # A candidate, such as 8.1.RC1, comes before its release, 8.1.0.
+        match = re.match(r"(\d+)\.(\d+)(?:\.(\d+))?", text)
+        if match is None:
+            raise ValueError(f"version is {text!r}, but must be like 8.1.0 or 8.1.RC1")
+        return [int(part) for part in match.groups("-1")]
+
+    return release(get_cann_version(module)) >= release(version)
 
 
 __getattr__ = missing_attribute("torch.npu.utils")

@@ -10,6 +10,8 @@ from torch import Tensor
 
 from .. import _backend
 
+_HALVES = (torch.float16, torch.bfloat16)
+
 
 def _biased(gates: Tensor, bias: Tensor | None) -> Tensor:
     return gates if bias is None else gates + bias
@@ -113,6 +115,47 @@ def _batch_norm_backward_elemt(
     return dx.to(x.dtype)
 
 
+def _with_out_dtype(product: Callable[..., Tensor]) -> Callable[..., Tensor]:
+    """A product of two 16-bit floats is exact in float32, so widening them first loses nothing."""
+
+    def kernel(*arguments: Any, **factors: Any) -> Tensor:
+        *operands, dtype = arguments
+        left, right = operands[-2:]
+        allowed = (left.dtype, torch.float32 if left.dtype in _HALVES else None)
+        if left.dtype != right.dtype or dtype not in allowed:
+            raise RuntimeError(
+                f"{product.__name__}: out_dtype is {dtype} for {left.dtype} and {right.dtype}, but "
+                "must be their one type, or float32 if that has 16 bits"
+            )
+        return product(*(each.to(dtype) for each in operands), **factors)
+
+    return kernel
+
+
+def _into_out(kernel: Callable[..., Tensor]) -> Callable[..., Tensor]:
+    def writing(*arguments: Any, out: Tensor, **keywords: Any) -> Tensor:
+        result = kernel(*arguments, **keywords)
+        if out.dtype != result.dtype:
+            raise RuntimeError(f"out is {out.dtype}, but the result is {result.dtype}")
+        return out.resize_(result.shape).copy_(result)
+
+    return writing
+
+
+def _matmul_backward(
+    grad: Tensor, left: Tensor, right: Tensor, mask: list[bool]
+) -> tuple[Tensor | None, Tensor | None]:
+    a, b = left, right
+    if right.dim() == 1:
+        b, grad = right[:, None], grad.unsqueeze(-1)
+    if left.dim() == 1:
+        a, grad = left[None], grad.unsqueeze(-2)
+    return (
+        (grad @ b.mH).sum_to_size(a.shape).reshape(left.shape) if mask[0] else None,
+        (a.mH @ grad).sum_to_size(b.shape).reshape(right.shape) if mask[1] else None,
+    )
+
+
 _library = torch.library.Library("aten", "IMPL")
 
 
@@ -130,7 +173,14 @@ def install() -> None:
     _implement("batch_norm_stats", _batch_norm_stats)
     _implement("batch_norm_gather_stats_with_counts", _batch_norm_gather_stats_with_counts)
     _implement("batch_norm_elemt", _batch_norm_elemt)
+    _implement("batch_norm_elemt.out", _into_out(_batch_norm_elemt))
     _implement("batch_norm_backward_reduce", _batch_norm_backward_reduce)
     _implement("batch_norm_backward_elemt", _batch_norm_backward_elemt)
+    _implement("matmul_backward", _matmul_backward)
+    for name in "mm", "bmm", "addmm", "baddbmm":
+        if hasattr(getattr(torch.ops.aten, name), "dtype"):  # From torch 2.8 on.
+            kernel = _with_out_dtype(getattr(torch, name))
+            _implement(f"{name}.dtype", kernel)
+            _implement(f"{name}.dtype_out", _into_out(kernel))
     # This answer keeps TransformerEncoder off its path for nested tensors, which npu lacks.
     _implement("_nested_tensor_from_mask_left_aligned", lambda x, mask: False)

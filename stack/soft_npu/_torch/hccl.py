@@ -33,6 +33,18 @@ def install() -> None:
         for name in collectives.NAMES:
             library.impl(name, functools.partial(collectives.run, name), "PrivateUse1")
     _mend_default_backends()
+    dist.ProcessGroupGloo.get_hccl_comm_name = _get_hccl_comm_name  # type: ignore[attr-defined]
+
+
+def _get_hccl_comm_name(backend: Any, rank: int, init_comm: bool = True) -> str:
+    """The name by which a fused operator finds this backend's group. `init_comm` has no effect."""
+    if rank < 0:
+        raise RuntimeError(f"get_hccl_comm_name: rank is {rank}, but must not be negative")
+    npu = torch.device("npu")
+    for group, name in dist.distributed_c10d._world.pg_names.items():
+        if npu in group._device_types and group._get_backend(npu) is backend:
+            return name
+    raise RuntimeError("get_hccl_comm_name: this is not the hccl backend of a live process group")
 
 
 def _mend_default_backends() -> None:

@@ -1,9 +1,11 @@
-"""Lets a generator be copied or pickled, and a tensor be shared with another process."""
+"""Copying and pickling: of generators, of format labels, and of tensors for another process."""
 
 from __future__ import annotations
 
 import copyreg
+import functools
 import threading
+from collections.abc import Callable
 from multiprocessing.reduction import ForkingPickler
 from typing import Any
 
@@ -16,6 +18,7 @@ from cann_toolkit._patching import patch
 from .. import _backend, _registration
 
 _reduce_other_storage = reductions.reduce_storage
+_LABELLED = (torch.Tensor, torch.nn.Parameter)
 _sharing = threading.Lock()  # Each queue pickles on a thread of its own.
 
 
@@ -57,7 +60,22 @@ def _reduce_storage(storage: UntypedStorage) -> Any:
     return _rebuild_storage, (host, storage.device.index)
 
 
+def _keeping_format(deep_copy: Callable[..., Any]) -> Callable[..., Any]:
+    @functools.wraps(deep_copy)
+    def labelled(self: Any, memo: Any) -> Any:
+        copy = deep_copy(self, memo)
+        if type(self) in _LABELLED and self.device.type == "npu":
+            source, target = (each.untyped_storage().data_ptr() for each in (self, copy))
+            _backend.call("set_format", target, _backend.call("format", source))
+        return copy
+
+    return labelled
+
+
 def install() -> None:
+    for owner, kind in zip(("torch:Tensor", "torch.nn:Parameter"), _LABELLED):
+        why = "a deep copy of an npu tensor keeps its format"
+        patch(owner, "__deepcopy__", _keeping_format(kind.__deepcopy__), why)
     copyreg.pickle(torch.Generator, _reduce_generator)
     patch(
         "torch.multiprocessing.reductions",

@@ -1,10 +1,12 @@
 // The operators that the fallback cannot serve: they make, copy or re-label memory.
 #include <ATen/EmptyTensor.h>
+#include <ATen/native/TensorFactories.h>
 #include <ATen/native/transformers/attention.h>
 #include <ATen/ops/_fused_sdp_choice_native.h>
 #include <ATen/ops/_has_compatible_shallow_copy_type_native.h>
 #include <ATen/ops/_reshape_alias_native.h>
 #include <ATen/ops/as_strided_native.h>
+#include <ATen/ops/from_blob.h>
 #include <ATen/ops/view_native.h>
 #include <soft_npu/host.h>
 
@@ -32,6 +34,12 @@ Tensor make_empty(optional<at::ScalarType> dtype, optional<at::Device> device,
   const bool unsigned_zero = type == at::kFloat8_e4m3fnuz || type == at::kFloat8_e5m2fnuz;
   if ((type == at::kBool || unsigned_zero) && softNpuIsStrict() && tensor.numel() > 0) {
     std::memset(tensor.mutable_data_ptr(), unsigned_zero ? 0x80 : 1, tensor.storage().nbytes());
+  }
+  const at::Context& settings = at::globalContext();
+  if (settings.deterministicAlgorithms() && settings.deterministicFillUninitializedMemory()) {
+    const int64_t count = tensor.storage().nbytes() / tensor.element_size();
+    Tensor whole = at::from_blob(tensor.storage().mutable_data(), {count}, at::dtype(type));
+    at::native::fill_empty_deterministic_(whole);
   }
   return tensor;
 }

@@ -139,6 +139,9 @@ SOFT_NPU_EXPORT bool soft_npu_in_bad_fork() { return in_bad_fork(); }
 SOFT_NPU_EXPORT int soft_npu_device_count() { return device_count(); }
 SOFT_NPU_EXPORT int soft_npu_current_device() { return current_device(); }
 SOFT_NPU_EXPORT int soft_npu_format(const void* data) { return Pool::instance().format(data); }
+SOFT_NPU_EXPORT void soft_npu_set_format(const void* data, int format) {
+  Pool::instance().set_format(data, format);
+}
 SOFT_NPU_EXPORT size_t soft_npu_capacity() { return Pool::instance().capacity(); }
 SOFT_NPU_EXPORT const char* soft_npu_empty_cache() { return error_of(empty_cache); }
 SOFT_NPU_EXPORT void soft_npu_reset_peaks(int device) { Pool::instance().reset_peaks(device); }

@@ -1,7 +1,7 @@
 // Some CPU kernels keep a running sum in the 16 bits of their tensors, so that in bfloat16 a sum of
 // ones stops at 256. A card sums in float32. These kernels get float32 copies of their arguments,
 // and their results are rounded once. tests/device/test_wide_sums.py and scripts/half_sums.py look
-// for such kernels.
+// for such kernels. Calls that a card takes and the CPU refuses are widened in the same way.
 #include <ATen/core/Reduction.h>
 #include <ATen/native/ConvUtils.h>
 #include <ATen/ops/_unique.h>
@@ -21,7 +21,7 @@ class Arguments {
   Arguments(const c10::OperatorHandle& op, torch::jit::Stack* stack)
       : schema_(op.schema()), values_(top(stack, schema_.arguments().size())) {}
 
-  const c10::IValue& operator[](const char* name) const {
+  c10::IValue& operator[](const char* name) const {
     return values_[schema_.argumentIndexWithName(name).value()];
   }
 
@@ -43,7 +43,7 @@ class Arguments {
 
  private:
   const c10::FunctionSchema& schema_;
-  const c10::IValue* values_;
+  c10::IValue* values_;
 };
 
 // Runs the kernel with each tensor of type `narrow` copied to `wide`, and writes the copies of
@@ -159,6 +159,33 @@ void histc(const c10::OperatorHandle& op, torch::jit::Stack* stack) {
 }
 
 template <HostKernel kernel>
+void with_int32_target(const c10::OperatorHandle& op, torch::jit::Stack* stack) {
+  c10::IValue& target = Arguments(op, stack)["target"];
+  if (target.toTensor().scalar_type() == at::kInt) target = target.toTensor().to(at::kLong);
+  kernel(op, stack);
+}
+
+void softmax_to_float(const c10::OperatorHandle& op, torch::jit::Stack* stack) {
+  const Arguments arguments(op, stack);
+  if (is_16_bit_float(arguments.type()) && arguments["half_to_float"].toBool()) {
+    arguments["self"] = arguments["self"].toTensor().to(at::kFloat);
+    arguments["half_to_float"] = false;
+  }
+  call_cpu_kernel(op, stack);
+}
+
+// The gradient of the above.
+void softmax_backward_to_half(const c10::OperatorHandle& op, torch::jit::Stack* stack) {
+  const Arguments arguments(op, stack);
+  if (arguments.type() != at::kFloat) return call_cpu_kernel(op, stack);
+  const at::ScalarType wanted = arguments["input_dtype"].toScalarType();
+  if (!is_16_bit_float(wanted)) return call_cpu_kernel(op, stack);
+  arguments["input_dtype"] = at::kFloat;
+  call_widened(op, stack, wanted, at::kFloat);
+  narrow_result(stack->back(), wanted);
+}
+
+template <HostKernel kernel>
 void on_host_views(const c10::OperatorHandle& op, torch::jit::Stack* stack) {
   run_on_host_views(op, stack, kernel);
 }
@@ -197,12 +224,21 @@ void register_wide_sums() {
       "fractional_max_pool2d", "fractional_max_pool3d", "grid_sampler_2d", "grid_sampler_3d",
       // These sum over windows, and have no 16-bit kernel at all.
       "_upsample_bicubic2d_aa", "_upsample_bicubic2d_aa_backward", "_upsample_bilinear2d_aa",
-      "_upsample_bilinear2d_aa_backward", "avg_pool3d", "avg_pool3d_backward"});
+      "_upsample_bilinear2d_aa_backward", "avg_pool3d", "avg_pool3d_backward",
+      // Nor have these.
+      "_cdist_backward", "_cdist_forward"});
   // clang-format on
   register_overloads<sum_in_float32<accumulates>>(aten, {"_index_put_impl_", "put_"});
   register_overloads<sum_in_float32<repeats_an_index>>(aten, {"index_add", "index_add_"});
-  register_overloads<sum_in_float32<is_float16_mean>>(aten,
-                                                      {"nll_loss_forward", "nll_loss2d_forward"});
+  register_overloads<with_int32_target<sum_in_float32<is_float16_mean>>>(
+      aten, {"nll_loss_forward", "nll_loss2d_forward"});
+  register_overloads<with_int32_target<call_cpu_kernel>>(
+      aten, {"nll_loss_backward", "nll_loss2d_backward"});
+  register_overloads<with_int32_target<sum_in_float32<always>>>(
+      aten, {"multilabel_margin_loss_forward", "multilabel_margin_loss_backward"});
+  register_overloads<softmax_to_float>(aten, {"_softmax", "_log_softmax"});
+  register_overloads<softmax_backward_to_half>(
+      aten, {"_softmax_backward_data", "_log_softmax_backward_data"});
   // In any type these must run on the host: they choose a library by device, and know none for
   // ours.
   register_overloads<sum_in_float32<is_transposed_without_onednn>>(aten,

@@ -11,7 +11,7 @@ from types import ModuleType
 from typing import Any
 
 _NAME = "torch_npu"
-_SUBMODULES = ("_C", "contrib", "distributed", "optim", "profiler", "testing", "utils")
+_SUBMODULES = ("_C", "contrib", "distributed", "op_plugin", "optim", "profiler", "testing", "utils")
 
 
 def populate(package: ModuleType) -> None:
@@ -21,17 +21,18 @@ def populate(package: ModuleType) -> None:
 
     from soft_npu import _npu, _registration
 
-    from . import _names, version
+    from . import _factories, _names, _torchair, version
 
     _registration.alias_package(f"{_NAME}.npu")
     vars(package).update(
-        {name: getattr(_names, name) for name in _names.__all__},
+        {name: getattr(part, name) for part in (_factories, _names) for name in part.__all__},
         npu=_npu,
         __version__=version.__version__,
         __getattr__=_find_attribute,
     )
     if soft_npu._unavailable_reason() is None:
         _register_operators()
+        _torchair.install()
         importlib.import_module(f"{_NAME}._jit").install()
         if os.environ.get("TORCH_TRANSFER_TO_NPU") == "1":
             importlib.import_module(f"{_NAME}.contrib.transfer_to_npu")
@@ -51,12 +52,14 @@ def _find_attribute(name: str) -> Any:
 
     if name in _SUBMODULES:
         return importlib.import_module(f"{_NAME}.{name}")
-    if name.startswith("npu_") and not _backend.is_registered():
+    is_operator = name.startswith(("npu_", "_npu_"))
+    if is_operator and not _backend.is_registered():
         return functools.wraps(_backend.require)(lambda *args, **kwargs: _backend.require())
-    if name.startswith("npu_") and hasattr(torch.ops.npu, name):
-        operator = vars(sys.modules[_NAME])[name] = getattr(torch.ops.npu, name)
-        return operator
-    if name.startswith("npu_"):
+    for namespace in (torch.ops.npu, torch.ops.atb) if is_operator else ():
+        if hasattr(namespace, name):
+            operator = vars(sys.modules[_NAME])[name] = getattr(namespace, name)
+            return operator
+    if is_operator:
         from cann_ops_nn._exports import failures
 
         if name in failures:

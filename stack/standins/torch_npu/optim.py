@@ -1,3 +1,5 @@
+"""torch_npu's fused optimisers. Each has the formula of torch's, and fewer options."""
+
 from __future__ import annotations
 
 import functools
@@ -7,21 +9,17 @@ import torch
 
 from soft_npu._missing import missing_attribute
 
+__all__ = [
+    "NpuFusedAdadelta",
+    "NpuFusedAdam",
+    "NpuFusedAdamW",
+    "NpuFusedOptimizerBase",
+    "NpuFusedRMSprop",
+    "NpuFusedSGD",
+]
 
-class NpuFusedAdamW(torch.optim.AdamW):
-    """AdamW that updates each parameter in one pass."""
 
-    def __init__(
-        self,
-        params: Any,
-        lr: float = 1e-3,
-        betas: tuple[float, float] = (0.9, 0.999),
-        eps: float = 1e-8,
-        weight_decay: float = 1e-2,
-        amsgrad: bool = False,
-    ) -> None:
-        super().__init__(params, lr, betas, eps, weight_decay, amsgrad, fused=True)
-
+class NpuFusedOptimizerBase(torch.optim.Optimizer):
     def _gradients(self) -> list[torch.Tensor]:
         params = (param for group in self.param_groups for param in group["params"])
         return [param.grad for param in params if param.grad is not None]
@@ -32,15 +30,15 @@ class NpuFusedAdamW(torch.optim.AdamW):
             for gradient in self._gradients():
                 if gradient.dtype not in (torch.float32, torch.float16):
                     raise TypeError(
-                        f"NpuFusedAdamW: a parameter is {gradient.dtype}, but must be float32 or "
-                        "float16. torch.optim.AdamW takes the others"
+                        f"{type(self).__name__}: a parameter is {gradient.dtype}, but must be "
+                        "float32 or float16. The optimisers of torch.optim take the others"
                     )
-        return super()._init_group(group, *args, **kwargs)
+        return super()._init_group(group, *args, **kwargs)  # type: ignore[misc]
 
     def zero_grad(self, set_to_none: bool = False) -> None:
         """Fills the gradients with zeros. torch_npu keeps them in one buffer, so none can go."""
         if set_to_none:
-            raise ValueError("NpuFusedAdamW.zero_grad: set_to_none must be False")
+            raise ValueError(f"{type(self).__name__}.zero_grad: set_to_none must be False")
         super().zero_grad(set_to_none=False)
 
     @torch.no_grad()
@@ -56,6 +54,71 @@ class NpuFusedAdamW(torch.optim.AdamW):
             for gradient in gradients:
                 gradient.mul_(factor)
         return total
+
+
+class NpuFusedSGD(NpuFusedOptimizerBase, torch.optim.SGD):
+    def __init__(
+        self,
+        params: Any,
+        lr: float,
+        momentum: float = 0,
+        dampening: float = 0,
+        weight_decay: float = 0,
+        nesterov: bool = False,
+    ) -> None:
+        super().__init__(params, lr, momentum, dampening, weight_decay, nesterov)
+
+
+class NpuFusedAdam(NpuFusedOptimizerBase, torch.optim.Adam):
+    def __init__(
+        self,
+        params: Any,
+        lr: float = 1e-3,
+        betas: tuple[float, float] = (0.9, 0.999),
+        eps: float = 1e-8,
+        weight_decay: float = 0,
+        amsgrad: bool = False,
+    ) -> None:
+        super().__init__(params, lr, betas, eps, weight_decay, amsgrad, fused=True)
+
+
+class NpuFusedAdamW(NpuFusedOptimizerBase, torch.optim.AdamW):
+    def __init__(
+        self,
+        params: Any,
+        lr: float = 1e-3,
+        betas: tuple[float, float] = (0.9, 0.999),
+        eps: float = 1e-8,
+        weight_decay: float = 1e-2,
+        amsgrad: bool = False,
+    ) -> None:
+        super().__init__(params, lr, betas, eps, weight_decay, amsgrad, fused=True)
+
+
+class NpuFusedRMSprop(NpuFusedOptimizerBase, torch.optim.RMSprop):
+    def __init__(
+        self,
+        params: Any,
+        lr: float = 1e-2,
+        alpha: float = 0.99,
+        eps: float = 1e-8,
+        weight_decay: float = 0,
+        momentum: float = 0,
+        centered: bool = False,
+    ) -> None:
+        super().__init__(params, lr, alpha, eps, weight_decay, momentum, centered)
+
+
+class NpuFusedAdadelta(NpuFusedOptimizerBase, torch.optim.Adadelta):
+    def __init__(
+        self,
+        params: Any,
+        lr: float = 1.0,
+        rho: float = 0.9,
+        eps: float = 1e-6,
+        weight_decay: float = 0,
+    ) -> None:
+        super().__init__(params, lr, rho, eps, weight_decay)
 
 
 __getattr__ = missing_attribute(__name__)

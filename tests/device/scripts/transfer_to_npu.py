@@ -1,5 +1,6 @@
 """A script for CUDA. Only the import, and what it asserts, know of the NPU."""
 
+import importlib
 import io
 
 import torch
@@ -46,4 +47,17 @@ scaler.step(optimizer)
 assert not torch.equal(model.module.weight, before)
 assert torch.compile(lambda t: t @ t.to("cuda"), fullgraph=True)(x).tolist() == [[2, 2], [2, 2]]
 assert torch.jit.script(abs) is abs
+
+event = torch.Event(device="cuda")
+assert isinstance(event, torch.Event) and isinstance(torch.npu.Event(), torch.Event)
+assert not isinstance(event, type("Derived", (torch.Event,), {}))
+for made in event, torch.UntypedStorage(4, device="cuda"), torch.fft.rfftfreq(4, device="cuda"):
+    assert made.device.type == "npu"
+assert torch.get_device_module("cuda") is torch.npu and torch.cuda.CUDAGraph is torch.npu.NPUGraph
+assert torch.cuda.DoubleTensor([1]).dtype == torch.float32
+assert torch.cuda.get_device_capability() is None
+assert dist.group.WORLD._get_backend(device).get_hccl_comm_name(0)
+assert dist.new_group([0], pg_options=dist.ProcessGroupNCCL.Options()).size() == 1
+sharded = importlib.import_module("torch.distributed.fsdp").FullyShardedDataParallel
+assert sharded(torch.nn.Linear(2, 2), device_id="cuda:1").compute_device == x.device
 dist.destroy_process_group()

@@ -37,6 +37,7 @@ typedef struct {
   uint32_t vectorCores, cubeCores;
   // The buffers of one core.
   uint32_t unifiedKiB, l1KiB, l0aKiB, l0bKiB, l0cKiB;
+  uint32_t l2MiB;  // The cache that all cores share.
 } softNpuChip;
 
 // The family of the chip with this name. It is null if there is no such chip. The error message

@@ -23,23 +23,25 @@ struct Family {
   const char* endings;
 };
 
-// The figures are vector and cube cores; then the unified buffer, L1, L0A, L0B and L0C in KiB.
+// The figures are vector and cube cores; then the unified buffer, L1, L0A, L0B and L0C in KiB;
+// and L2 in MiB.
 constexpr Family kFamilies[] = {
-    {{"Ascend950", SOFT_NPU_A5, 64, 32, 248, 512, 64, 64, 256},
+    {{"Ascend950", SOFT_NPU_A5, 64, 32, 248, 512, 64, 64, 256, 128},
      "PR PR_9599 PR_950z PR_9579 PR_957b PR_957bx PR_957c PR_957d PR_9589 PR_958a PR_958b PR_958d "
      "DT DT_950x DT_950y DT_9571 DT_9572 DT_9573 DT_9574 DT_9575 DT_9576 DT_9577 DT_9578 DT_9581 "
      "DT_9581x DT_9582 DT_9582x DT_9583 DT_9584 DT_9585 DT_9586 DT_9587 DT_9588 DT_9591 DT_9592 "
      "DT_9595 DT_9596 DT_95A1 DT_95A2 "},
-    {{"Ascend910_93", SOFT_NPU_A3, 48, 24, 192, 512, 64, 64, 128}, "91 92 81 82 72 62 63 "},
-    {{"Ascend910B", SOFT_NPU_A2, 48, 24, 192, 512, 64, 64, 128}, "1 2 2C 3 4 4-1 "},
-    {{"Ascend910", SOFT_NPU_BEFORE_A2, 32, 32, 256, 1024, 64, 64, 256}, "A ProA ProB PremiumA "},
-    {{"Ascend310P", SOFT_NPU_BEFORE_A2, 8, 8, 256, 1024, 64, 64, 256},
+    {{"Ascend910_93", SOFT_NPU_A3, 48, 24, 192, 512, 64, 64, 128, 192}, "91 92 81 82 72 62 63 "},
+    {{"Ascend910B", SOFT_NPU_A2, 48, 24, 192, 512, 64, 64, 128, 192}, "1 2 2C 3 4 4-1 "},
+    {{"Ascend910", SOFT_NPU_BEFORE_A2, 32, 32, 256, 1024, 64, 64, 256, 32},
+     "A ProA ProB PremiumA "},
+    {{"Ascend310P", SOFT_NPU_BEFORE_A2, 8, 8, 256, 1024, 64, 64, 256, 16},
      "1 2 3 4 5 7 3Vir01 3Vir02 3Vir04 3Vir08 "},
-    {{"Ascend310B", SOFT_NPU_BEFORE_A2, 1, 1, 248, 1024, 64, 64, 128}, "1 2 3 4 "},
-    {{"Ascend310", SOFT_NPU_BEFORE_A2, 0, 0, 0, 0, 0, 0, 0}, ""},
-    {{"Ascend610", SOFT_NPU_BEFORE_A2, 0, 0, 0, 0, 0, 0, 0}, "Lite "},
-    {{"Kirin9030", SOFT_NPU_BEFORE_A2, 0, 0, 0, 0, 0, 0, 0}, ""},
-    {{"KirinX90", SOFT_NPU_BEFORE_A2, 0, 0, 0, 0, 0, 0, 0}, ""},
+    {{"Ascend310B", SOFT_NPU_BEFORE_A2, 1, 1, 248, 1024, 64, 64, 128, 4}, "1 2 3 4 "},
+    {{"Ascend310", SOFT_NPU_BEFORE_A2, 0, 0, 0, 0, 0, 0, 0, 0}, ""},
+    {{"Ascend610", SOFT_NPU_BEFORE_A2, 0, 0, 0, 0, 0, 0, 0, 0}, "Lite "},
+    {{"Kirin9030", SOFT_NPU_BEFORE_A2, 0, 0, 0, 0, 0, 0, 0, 0}, ""},
+    {{"KirinX90", SOFT_NPU_BEFORE_A2, 0, 0, 0, 0, 0, 0, 0, 0}, ""},
 };
 
 const char* wanted_name() {

@@ -5,6 +5,7 @@
 
 namespace soft_npu {
 
+constexpr int64_t kFormatNCHW = 0;
 constexpr int64_t kFormatND = 2;
 
 // Implemented by the device's allocator, so that a wrapper reaches it without linking the backend.

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import re
+import sys
 import warnings
 from collections.abc import Callable
 from typing import Any
@@ -13,6 +14,9 @@ import torch.distributed as dist
 import torch.utils._device
 
 from soft_npu import _backend, _npu
+from soft_npu._import_hooks import when_imported
+
+from .._C._distributed_c10d import ProcessGroupHCCL
 
 _CUDA_NAMES = re.compile(r"\b(cuda|nccl)\b")
 
@@ -56,22 +60,22 @@ def _redirect_torch_cuda() -> None:
     for name in ("autocast", "GradScaler", "custom_fwd", "custom_bwd"):
         setattr(torch.cuda.amp, name, getattr(_npu.amp, name))
     _npu.utils._DEVICE_TYPES.add("cuda")
-    # Inductor keys its cache by this when torch.cuda has a device but torch has no CUDA.
-    properties: Any = _npu.utils._DeviceProperties
-    properties.gcnArchName = property(lambda self: self.name)
-    # Where Triton is installed, torch asks for the compute capability. This is too low for Triton.
-    properties.major = properties.minor = 0
+    torch.cuda.DoubleTensor = _npu.FloatTensor  # type: ignore[attr-defined, misc]
+    torch.cuda.CUDAGraph = _npu.NPUGraph  # type: ignore[assignment, misc]
 
 
 def _redirect_tensors() -> None:
     # Listed before they are wrapped: torch caches this set, and compares the originals with it.
     factories = {function.__name__ for function in torch.utils._device._device_constructors()}
     factories |= {name for name in dir(torch) if name.endswith("_like")}
-    for name in factories | {"normal", "set_default_device"}:
+    for name in factories | {"get_device_module", "normal", "set_default_device"}:
         if hasattr(torch, name):
             _redirect(torch, name)
+    for name in "fftfreq", "rfftfreq":
+        _redirect(torch.fft, name)
+    _redirect(torch.UntypedStorage, "__new__")
     for name in dir(torch.Tensor):
-        if name == "to" or name.startswith("new_"):
+        if name in ("pin_memory", "to") or name.startswith("new_"):
             _redirect(torch.Tensor, name)
     _redirect(torch.utils._device.DeviceContext, "__init__")
     _redirect(torch.nn.Module, "to")
@@ -87,17 +91,28 @@ def _cuda_as_npu(npu: Callable[..., Any]) -> Any:
     return cuda
 
 
-def _redirect_generator() -> None:
-    original = torch.Generator
+def _redirect_class(name: str) -> None:
+    """For a class of torch's C++, whose methods cannot be replaced."""
+    original = getattr(torch, name)
 
     class SameInstances(type(original)):  # type: ignore[misc]
         def __instancecheck__(cls, value: object) -> bool:
-            return isinstance(value, original)
+            return (
+                isinstance(value, original) if cls is stand_in else super().__instancecheck__(value)
+            )
 
-        def __call__(cls, device: Any = "cpu") -> torch.Generator:
-            return original(_translated(device))
+        def __subclasscheck__(cls, other: type) -> bool:
+            return (
+                issubclass(other, original) if cls is stand_in else super().__subclasscheck__(other)
+            )
 
-    torch.Generator = SameInstances("Generator", (), {"__module__": "torch"})  # type: ignore[misc]
+        def __call__(cls, *args: Any, **kwargs: Any) -> Any:
+            make = original if cls is stand_in else super().__call__
+            keywords = {key: _translated(value) for key, value in kwargs.items()}
+            return make(*map(_translated, args), **keywords)
+
+    stand_in = SameInstances(name, (original,), {"__module__": "torch"})
+    setattr(torch, name, stand_in)
 
 
 def _restore_on_npu(storage: Any, location: str) -> Any:
@@ -117,13 +132,22 @@ def _redirect_distributed() -> None:
         _redirect(owner, "init_device_mesh")
     _redirect(dist.device_mesh.DeviceMesh, "__init__")
     _redirect(torch.nn.parallel.DistributedDataParallel, "__init__")
+    _redirect(dist.ProcessGroup, "_get_backend")
+    dist.ProcessGroupNCCL = ProcessGroupHCCL  # type: ignore[assignment, misc]
+    when_imported(
+        "torch.distributed.fsdp",
+        lambda: _redirect(
+            sys.modules["torch.distributed.fsdp"].FullyShardedDataParallel, "__init__"
+        ),
+    )
 
 
 def _transfer() -> None:
     _backend.require()
     _redirect_torch_cuda()
     _redirect_tensors()
-    _redirect_generator()
+    _redirect_class("Event")
+    _redirect_class("Generator")
     _redirect(torch.autocast, "__init__")
     _redirect(torch.amp.GradScaler, "__init__")
     torch.serialization.register_package(19, lambda storage: None, _restore_on_npu)  # CUDA is 20.

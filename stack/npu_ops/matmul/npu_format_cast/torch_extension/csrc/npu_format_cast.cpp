@@ -1,6 +1,7 @@
 #include "aclnnop/aclnn_npu_format_cast.h"
 #include "cann_ops_nn/wrapper.h"
 #include "soft_npu/format_labels.h"
+#include "soft_npu/hardware.h"
 
 namespace cann_ops_nn {
 
@@ -8,10 +9,17 @@ namespace {
 
 using Unused = const std::optional<int64_t>&;
 
-void check_format(const Tensor& input, int64_t acl_format) {
-  CANN_CHECK(acl_format == ACL_FORMAT_ND || acl_format == ACL_FORMAT_FRACTAL_NZ, "acl_format ",
-             acl_format, " is not implemented; ND (2) and FRACTAL_NZ (29) are");
-  if (acl_format == ACL_FORMAT_FRACTAL_NZ) check_rank(input, "input", 2);
+// The label that a request gives.
+int64_t format_for(const Tensor& input, int64_t acl_format) {
+  if (acl_format == ACL_FORMAT_FRACTAL_NZ)
+    return input.dim() < 2 ? soft_npu::kFormatND : acl_format;
+  if (acl_format == ACL_FORMAT_ND || acl_format == ACL_FORMAT_NCHW) return acl_format;
+  CANN_CHECK(acl_format == ACL_FORMAT_NC1HWC0 || acl_format == ACL_FORMAT_FRACTAL_Z, "acl_format ",
+             acl_format, " is not implemented; 0, 2, 3, 4 and 29 are");
+  const softNpuChip* chip = softNpuGetChip();
+  CANN_CHECK(chip != nullptr && chip->generation != SOFT_NPU_A5, "acl_format is ", acl_format,
+             ", which an Ascend950 lacks (SOFT_NPU_SOC)");
+  return acl_format;
 }
 
 void check_on_npu(const Tensor& tensor, const char* name) {
@@ -22,10 +30,10 @@ void check_on_npu(const Tensor& tensor, const char* name) {
 
 // The bytes stay plain, so that every torch operator can still read them.
 Tensor npu_format_cast(const Tensor& input, int64_t acl_format, Unused, Unused) {
-  check_format(input, acl_format);
+  const int64_t format = format_for(input, acl_format);
   Tensor result = empty(input, input.sizes());
   ACLNN_CMD(aclnnNpuFormatCast, input, result);
-  soft_npu::set_npu_format(result, acl_format);
+  soft_npu::set_npu_format(result, format);
   return result;
 }
 
@@ -35,8 +43,7 @@ Tensor cast_like(const Tensor& input, const Tensor& dst, Unused, Unused) {
 }
 
 Tensor cast_in_place(const Tensor& input, int64_t acl_format, Unused, Unused) {
-  check_format(input, acl_format);
-  soft_npu::set_npu_format(input, acl_format);
+  soft_npu::set_npu_format(input, format_for(input, acl_format));
   return input;
 }
 

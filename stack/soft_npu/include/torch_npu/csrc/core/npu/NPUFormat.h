@@ -14,8 +14,9 @@ inline int64_t get_npu_format(const at::TensorBase& tensor) {
 // A caller would describe a labelled tensor's bytes as tiles, and get wrong values in silence.
 inline std::vector<int64_t> get_npu_storage_sizes(const at::TensorBase& tensor) {
   const int64_t format = get_npu_format(tensor);
-  TORCH_CHECK(format == soft_npu::kFormatND, "get_npu_storage_sizes: the tensor has format ",
-              format, ", whose tiles the software NPU does not lay out. Cast it to ND (2) first");
+  TORCH_CHECK(format == soft_npu::kFormatND || format == soft_npu::kFormatNCHW,
+              "get_npu_storage_sizes: the tensor has format ", format,
+              ", whose tiles the software NPU does not lay out. Cast it to ND (2) first");
   return tensor.sizes().vec();
 }
 

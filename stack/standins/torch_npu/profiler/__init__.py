@@ -22,7 +22,9 @@ __all__ = [
     "ProfilerAction",
     "ProfilerActivity",
     "ProfilerLevel",
+    "dynamic_profile",
     "profile",
+    "profiler",
     "schedule",
     "supported_activities",
     "tensorboard_trace_handler",
@@ -70,10 +72,20 @@ def supported_activities() -> set[ProfilerActivity]:
 
 
 def schedule(
-    wait: int, active: int, warmup: int = 0, repeat: int = 0, skip_first: int = 0
+    wait: int,
+    active: int,
+    warmup: int = 0,
+    repeat: int = 0,
+    skip_first: int = 0,
+    skip_first_wait: int = 0,
 ) -> Callable[[int], ProfilerAction]:
     return torch.profiler.schedule(
-        wait=wait, active=active, warmup=warmup, repeat=repeat, skip_first=skip_first
+        wait=wait,
+        active=active,
+        warmup=warmup,
+        repeat=repeat,
+        skip_first=skip_first,
+        skip_first_wait=skip_first_wait,
     )
 
 
@@ -115,5 +127,7 @@ def tensorboard_trace_handler(
 
     return write
 
+
+from . import dynamic_profile, profiler  # noqa: E402  # The second needs the names above.
 
 __getattr__ = missing_attribute(__name__)
