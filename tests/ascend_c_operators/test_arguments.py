@@ -130,3 +130,26 @@ def test_torch_compile_traces_it(probe):
         state = npu(0.0)
         assert compiled(torch.ones(size).npu(), state).tolist() == [9] * size
         assert state.item() == 2
+
+
+def test_a_graph_replays_it(probe):
+    x, state = npu(1, 2), npu(0.0)
+    graph = torch.npu.NPUGraph()
+    with torch.npu.graph(graph):
+        y, _ = probe(x, None, [x], state, gain=1.0)
+    x.copy_(npu(10, 20))
+    graph.replay()
+    graph.replay()
+    assert y.tolist() == [30, 50]
+    assert state.item() == 2
+
+
+def test_a_missing_wait_between_streams_is_found(probe):
+    x, state = npu(1, 2), npu(0.0)
+    torch.npu.synchronize()
+    with torch.npu.stream(torch.npu.Stream()):
+        y, _ = probe(x, None, [x], state)
+    with pytest.raises(RuntimeError, match="Probe"):
+        y + 1
+    torch.npu.synchronize()
+    assert y.tolist() == [3, 5]
