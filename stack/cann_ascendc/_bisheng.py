@@ -111,7 +111,9 @@ class _Build:
     def _link(self, objects: list[str]) -> None:
         line = self._line
         ours = [*link_flags(), "-lnnopbase", f"-Wl,-rpath,{_paths.home() / 'lib64'}"]
-        self._call(*line.compiler, *objects, *line.linker, *ours, "-o", line.output or "a.out")
+        # -ltorch defines nothing itself, but brings in the libraries that do.
+        theirs = ["-Wl,--no-as-needed", *line.linker]
+        self._call(*line.compiler, *objects, *theirs, *ours, "-o", line.output or "a.out")
 
     def _call(self, *arguments: str) -> None:
         done = subprocess.run([*self._compiler, *arguments], stderr=subprocess.PIPE)
