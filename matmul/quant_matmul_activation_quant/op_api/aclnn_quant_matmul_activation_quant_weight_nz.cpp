@@ -38,20 +38,22 @@ aclnnStatus aclnnQuantMatmulActivationQuantWeightNzGetWorkspaceSize(
     choice(roundMode, "round_mode", "rint");
     require(scaleAlg == 0 || scaleAlg == 1, kInvalid, "scale_alg is ", scaleAlg,
             ", but it must be 0 or 1");
-    require_mx_groups(groupSize);
+    GroupSizes(groupSize).require_to_be(1, 1, kMxBlock);
     left.require_dtype({ACL_FLOAT8_E4M3FN, ACL_FLOAT8_E5M2});
     right.require_dtype({ACL_FLOAT8_E4M3FN});
     bias.require_dtype({ACL_FLOAT});
     require(y.dtype == left.dtype, kInvalid, "output_dtype is ", TypeName{y.dtype},
             ", but y must have the dtype of x1, ", TypeName{left.dtype});
 
+    left.require_not_empty();
+    right.require_not_empty();
     BatchedProduct product(left, right, transposeX1, transposeX2, y);
     right.require_that(product.depth() > 1 && product.columns() > 1, kInvalid,
                        "K and N must be above 1");
     product.set_mx_scales(left_scale, right_scale);
     product.set_bias(bias);
     ScaledProduct& whole = product.whole;
-    whole.gelu = erf ? Gelu::kErf : Gelu::kTanh;
+    whole.last_step = erf ? LastStep::kGeluErf : LastStep::kGeluTanh;
     whole.recipe.dtype = y.dtype;
     whole.recipe.scale = static_cast<MxScale>(scaleAlg);
     whole.out_scale = y_scale;

@@ -1,30 +1,9 @@
-// For op_api: the checks and the batching of a quantised product of [.., M, K] and [.., K, N].
+// For op_api: the checks and the batching of a product of [.., M, K] and [.., K, N].
 #pragma once
 
-#include "kernels/scaled_matmul.h"
-#include "opdev/device.h"
-#include "opdev/fractal_nz.h"
+#include "kernels/product_checks.h"
 
 namespace cann {
-
-inline constexpr DataTypes kMinifloatTypes = {ACL_FLOAT8_E4M3FN, ACL_FLOAT8_E5M2, ACL_FLOAT4_E2M1,
-                                              ACL_FLOAT4_E1M2};
-
-// A weight that is plain or FRACTAL_NZ, ready for its batches to be selected.
-inline Tensor checked_weight(const Tensor& weight) {
-  if (weight.format == ACL_FORMAT_ND) return weight;
-  require_valid_nz(weight);
-  weight.require_that(weight.shape[-1] > 1 && weight.shape[-2] > 1, kInvalid,
-                      "in FRACTAL_NZ both sizes must be above 1");
-  return with_stored_batches(weight);
-}
-
-// groupSize packs the sizes along M, N and K as m << 32 | n << 16 | k; 0 leaves one open.
-inline void require_mx_groups(int64_t packed) {
-  const int64_t m = packed >> 32, n = packed >> 16 & 0xFFFF, k = packed & 0xFFFF;
-  require((m == 0 || m == 1) && n <= 1 && (k == 0 || k == kMxBlock), kInvalid, "group_sizes is ",
-          Shape{m, n, k}, ", but it must be [1, 1, 32]");
-}
 
 class BatchedProduct {
  public:
@@ -34,18 +13,17 @@ class BatchedProduct {
       : x1_transposed_(transpose_x1), x2_transposed_(transpose_x2) {
     for (const Tensor* x : {&x1, &x2}) {
       x->require_rank(2, 6);
-      x->require_not_empty();
       x->packed();
     }
     whole.left = transpose_x1 ? x1.transposed(-1, -2) : x1;
     whole.right = transpose_x2 ? checked_weight(x2) : checked_weight(x2).transposed(-1, -2);
-    x2.require_that(whole.right.shape[-1] == depth(), kInvalid, "its K must be that of x1, ",
-                    depth());
+    x2.require_that(whole.right.shape[-1] == depth(), kInvalid, "its K must be that of ", x1.name,
+                    ", ", depth());
     const Shape first = x1.shape.before(-2), second = x2.shape.before(-2);
     batch_ = first.rank() > second.rank() ? first : second;
     for (int i = 1; i <= first.rank() && i <= second.rank(); ++i) {
       x2.require_that(first[-i] == second[-i] || first[-i] == 1 || second[-i] == 1, kInvalid,
-                      "its batch must broadcast with that of x1, ", x1.shape);
+                      "its batch must broadcast with that of ", x1.name, ", ", x1.shape);
       batch_[-i] = first[-i] > second[-i] ? first[-i] : second[-i];
     }
     out.require_shape(batch_ + Shape{rows(), columns()});
@@ -72,34 +50,37 @@ class BatchedProduct {
 
   void set_bias(const Tensor& bias) {
     const bool batched = batch_.rank() == 1 && bias.shape == Shape{batch_[0], 1, columns()};
-    bias.require_that(batched || bias.shape == Shape{columns()}, kInvalid, "it must be ",
+    const bool is_row = bias.shape == Shape{1, columns()};
+    bias.require_that(batched || is_row || bias.shape == Shape{columns()}, kInvalid, "it must be ",
                       Shape{columns()}, ", or [B, 1, N] for a result of rank 3");
-    whole.bias = batched ? bias.selected(1, 0) : bias;
+    whole.bias = batched || is_row ? bias.selected(-2, 0) : bias;
   }
 
   void run() const {
-    dispatch::scaled_matmul({batch_.numel(), [&](int64_t index) {
-                               ScaledProduct one = whole;
-                               one.bias = select(whole.bias, 1, index);
-                               for (Tensor* matrix : {&one.left, &one.right, &one.out})
-                                 *matrix = select(*matrix, 2, index);
-                               for (Tensor* scale :
-                                    {&one.left_mx_scale, &one.right_mx_scale, &one.out_scale})
-                                 *scale = select(*scale, 3, index);
-                               return one;
-                             }});
+    dispatch::scaled_matmul({batch_.numel(), [&](int64_t index) { return product_at(index); }});
   }
 
   ScaledProduct whole;  // With the batch dimensions still in front.
 
  private:
-  // The last `rank` dimensions, at one position of the broadcast batch.
-  Tensor select(Tensor tensor, int rank, int64_t index) const {
+  ScaledProduct product_at(int64_t index) const {
+    ScaledProduct one = whole;
+    if (batch_.rank() == 0) return one;
+    for (Tensor* vector : {&one.bias, &one.row_scale, &one.column_scale}) select(*vector, 1, index);
+    for (Tensor* matrix : {&one.left, &one.right, &one.other, &one.out, &one.left_blocks.scale,
+                           &one.right_blocks.scale})
+      select(*matrix, 2, index);
+    for (Tensor* scale : {&one.left_mx_scale, &one.right_mx_scale, &one.out_scale})
+      select(*scale, 3, index);
+    return one;
+  }
+
+  // Leaves the last `rank` dimensions, at one position of the broadcast batch.
+  void select(Tensor& tensor, int rank, int64_t index) const {
     for (int dim = batch_.rank(); tensor.rank() > rank; index /= batch_[dim]) {
       --dim;
       tensor = tensor.selected(-rank - 1, tensor.shape[-rank - 1] == 1 ? 0 : index % batch_[dim]);
     }
-    return tensor;
   }
 
   bool x1_transposed_, x2_transposed_;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "kernels/mx_recipe.h"
+#include "simd/hifloat8.h"
 #include "simd/minifloat.h"
 #include "simd/packing.h"
 #include "simd/simd.h"
@@ -95,11 +96,11 @@ void MinifloatOperand::decode(const uint8_t* codes, int64_t index, int64_t start
     const bool dense_pairs = stride == 2 && slot_stride_ == 1;
     const uint8_t* const scales = pairs + slot * slot_stride_;
     for_each_vector(count, [&](int64_t j, auto lanes) {
-      VecU bytes = splat(uint32_t{kUnitScale});
+      VecU bytes = splat(uint32_t{scales[0]});
       if (dense_pairs) {
         const auto both = load_raw<Vector<uint16_t>>(pairs + 2 * j, doubled(lanes));
         bytes = extend(both) >> static_cast<int>(8 * slot) & 0xFF;
-      } else {
+      } else if (stride != 0) {
         for (int i = 0; i < kLanes && j + i < count; ++i) bytes[i] = scales[(j + i) * stride];
       }
       decoder(codes + j, decoder.factor_of(bytes), out + j, lanes);
@@ -109,13 +110,20 @@ void MinifloatOperand::decode(const uint8_t* codes, int64_t index, int64_t start
 }
 
 const void* MinifloatOperand::line(int64_t index, int64_t start, int64_t count, void* tile) const {
-  const auto run = format_ == ACL_FLOAT8_E5M2 ? &MinifloatOperand::decode<true>
-                                              : &MinifloatOperand::decode<false>;
   for (int64_t done = 0; done < count; done += kStretch) {
     uint8_t buffer[kStretch + 32];
     const int64_t length = std::min(kStretch, count - done);
-    (this->*run)(fp8_codes(index, start + done, length, buffer), index, start + done, length,
-                 static_cast<float*>(tile) + done);
+    const uint8_t* const codes = fp8_codes(index, start + done, length, buffer);
+    float* const out = static_cast<float*>(tile) + done;
+    if (format_ == ACL_HIFLOAT8) {
+      for_each_vector(length, [&](int64_t j, auto lanes) {
+        store(out + j, decode_hifloat8(load_bytes(codes + j, lanes)), lanes);
+      });
+    } else if (format_ == ACL_FLOAT8_E5M2) {
+      decode<true>(codes, index, start + done, length, out);
+    } else {
+      decode<false>(codes, index, start + done, length, out);
+    }
   }
   return tile;
 }

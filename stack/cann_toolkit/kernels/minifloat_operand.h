@@ -1,4 +1,4 @@
-// An FP8 or FP4 operand of Cube, decoded and scaled as it is packed.
+// An FP8, FP4 or HiFloat8 operand of Cube, decoded and scaled as it is packed.
 #pragma once
 
 #include <atomic>
@@ -9,7 +9,7 @@ namespace cann::CANN_ISA {
 
 class MinifloatOperand final : public cube::Operand {
  public:
-  // `codes` is [outer, depth], and the optional `mx_scale` is [outer, pairs, 2].
+  // `codes` is [outer, depth], and the optional `mx_scale` is [outer, pairs, 2]. HiFloat8 has none.
   MinifloatOperand(const Tensor& codes, const Tensor& mx_scale)
       : MinifloatOperand(lines_of(codes), codes.dtype, mx_scale) {}
 

@@ -1,10 +1,12 @@
 #include "kernels/scaled_matmul.h"
 
 #include <algorithm>
+#include <optional>
 
-#include "cube/gemm.h"
+#include "kernels/dequantized_operand.h"
+#include "kernels/few_rows_matmul.h"
 #include "kernels/minifloat_operand.h"
-#include "kernels/mx_blocks.h"
+#include "kernels/product_epilogue.h"
 #include "opdev/parallel.h"
 #include "simd/simd.h"
 
@@ -12,84 +14,6 @@ namespace cann::CANN_ISA {
 namespace {
 
 using cube::Span;
-
-// Part of an optional vector, as floats or as the int32 that it is, padded to whole vectors.
-Scratch<float> read_part(const Tensor& vector, Span part) {
-  if (!vector) return Scratch<float>();
-  Scratch<float> values(round_up(part.count, kLanes));
-  const Matrix row = Matrix::single_row(vector);
-  with_float_type(row.element_size() == 4 ? ACL_FLOAT : row.dtype(), [&](auto type) {
-    RowReader<decltype(type)> reader(row, part.count);
-    const auto* from = reader(0, part.start, part.count);
-    for_each_vector(part.count,
-                    [&](int64_t j, auto lanes) { store(&values[j], load(from + j, lanes)); });
-  });
-  return values;
-}
-
-// Turns the sums into the floats of the formula, in place; for an int32 result, it adds the bias.
-void finish_sums(const ScaledProduct& product, const cube::Result& result) {
-  const bool integers = product.left.dtype == ACL_INT8,
-             keep_integers = product.out.dtype == ACL_INT32;
-  if (!integers && !product.bias && !product.column_scale && product.gelu == Gelu::kNone) return;
-  const auto row_scales = read_part(product.row_scale, result.rows);
-  const auto scales = read_part(product.column_scale, result.columns);
-  const auto offsets = read_part(product.offset, result.columns),
-             biases = read_part(product.bias, result.columns);
-  const float *const scale = scales.get(), *const offset = offsets.get();
-  const float* const early_bias = product.bias.dtype == ACL_INT32 ? biases.get() : nullptr;
-  const float* const late_bias = early_bias ? nullptr : biases.get();
-  const Gelu gelu = product.gelu;
-  for (int64_t i = 0, width = result.columns.count; i < result.rows.count; ++i) {
-    float* const row = result.row(i);
-    const float row_scale = product.row_scale ? row_scales[i] : 1.0f;
-    for (int64_t j = 0; j < width; j += kLanes) {
-      VecF v = load(row + j);
-      if (early_bias) v = from_bits(bits_of(v) + bits_of(load(early_bias + j)));
-      if (integers && !keep_integers) v = to_float((VecI)v);
-      if (scale) v = v * load(scale + j) * row_scale;
-      if (offset) v += load(offset + j);
-      if (late_bias) v += load(late_bias + j);
-      if (gelu != Gelu::kNone) v = gelu == Gelu::kTanh ? gelu_tanh(v) : gelu_erf(v);
-      store(row + j, v);
-    }
-  }
-}
-
-void store_mx(const ScaledProduct& product, const cube::Result& result) {
-  const Matrix out(product.out), out_scale(product.out_scale, 1);
-  const auto [first, width] = result.columns;
-  const int64_t scale_count = 2 * product.recipe.scale_pairs(width);
-  RowWriter<uint8_t> codes(out, width), scales(out_scale, scale_count);
-  const Scratch<BFloat16> rounded(round_up(width, kLanes));
-  for (int64_t i = 0; i < result.rows.count; ++i) {
-    for (int64_t j = 0; j < width; j += kLanes) store(&rounded[j], load(result.row(i) + j));
-    const int64_t row = result.rows.start + i;
-    quantize_mx(product.recipe, rounded.get(), width, codes(row, first, width),
-                scales(row, first / kMxBlock, scale_count));
-  }
-}
-
-void store_integers(const Matrix& out, const cube::Result& result) {
-  const Span columns = result.columns;
-  const Scratch<int8_t> bytes(round_up(columns.count, kLanes));
-  for (int64_t i = 0; i < result.rows.count; ++i) {
-    const void* row = result.row(i);
-    if (out.dtype() == ACL_INT8) {
-      for (int64_t j = 0; j < columns.count; j += kLanes) store(&bytes[j], load(result.row(i) + j));
-      row = bytes.get();
-    }
-    out.scatter(result.rows.start + i, columns.start, columns.count, row);
-  }
-}
-
-void finish(const ScaledProduct& product, const cube::Result& result) {
-  finish_sums(product, result);
-  if (product.out_scale) return store_mx(product, result);
-  const Matrix out(product.out);
-  if (out.dtype() == ACL_INT8 || out.dtype() == ACL_INT32) return store_integers(out, result);
-  cube::store_result(result, out);
-}
 
 // 2^(byte - 127) of one block, for each of `span`.
 void read_scales(const Tensor& mx_scale, Span span, int64_t block, double* scales) {
@@ -134,7 +58,7 @@ void multiply_block_by_block(const ScaledProduct& product, cube::Sizes sizes) {
         }
       }
       std::copy_n(totals.get(), kSide * kSide, result.row(0));
-      finish(product, result);
+      finish_product(product, result);
     }
   });
 }
@@ -143,18 +67,70 @@ cube::Sizes sizes_of(const ScaledProduct& product) {
   return {product.left.shape.before(-1).numel(), product.right.shape[0], product.left.shape[-1]};
 }
 
-bool is_minifloat(aclDataType dtype) { return dtype != ACL_INT8 && cann::bits_of(dtype) <= 8; }
-
-void multiply(cube::Engine engine, const ScaledProduct& product) {
-  const cube::Sizes sizes = sizes_of(product);
-  const auto epilogue = [&](const cube::Result& result) { finish(product, result); };
-  if (!is_minifloat(product.left.dtype)) {
-    return cube::multiply(engine, cube::PlainOperand(product.left),
-                          cube::PlainOperand(product.right), sizes, epilogue);
+// One side of a product, as the operand that its engine can pack.
+class Side {
+ public:
+  Side(const ScaledProduct& product, const Tensor& codes, const Tensor& mx_scale,
+       const BlockScales& blocks) {
+    if (codes.dtype == ACL_INT4) {
+      operand_ = &int4_.emplace(lines_of(codes));
+    } else if (codes.dtype != ACL_INT8 && cann::bits_of(codes.dtype) <= 8) {
+      operand_ = &minifloat_.emplace(codes, mx_scale);
+    } else {
+      operand_ = &plain_.emplace(codes);
+    }
+    const bool widens = is_integer_code(codes.dtype) && !product.has_integer_sums();
+    const Precision precision = codes.dtype == ACL_FLOAT ? product.precision : Precision::kFull;
+    if (widens || blocks.scale || precision != Precision::kFull) {
+      operand_ = &dequantized_.emplace(*operand_, blocks, codes.shape[0], precision);
+    }
   }
-  const MinifloatOperand left(product.left, product.left_mx_scale),
-      right(product.right, product.right_mx_scale);
-  cube::multiply(engine, left, right, sizes, epilogue);
+
+  const cube::Operand& operand() const { return *operand_; }
+  bool left_the_range() const { return minifloat_ && minifloat_->left_the_range(); }
+
+ private:
+  std::optional<cube::PlainOperand> plain_;
+  std::optional<Int4Operand> int4_;
+  std::optional<MinifloatOperand> minifloat_;
+  std::optional<DequantizedOperand> dequantized_;
+  const cube::Operand* operand_;
+};
+
+// Every code of 8 bits or fewer is, even with an MX scale.
+bool is_exact_in_bfloat16(const Tensor& codes, const BlockScales& blocks) {
+  return codes.dtype != ACL_FLOAT16 && codes.dtype != ACL_FLOAT && !blocks.scale;
+}
+
+// What depends on the context, which only the launching thread has.
+struct Choices {
+  cube::Engine engine;
+  std::optional<cube::Engine> few_rows_engine;  // None if that path must not be taken.
+};
+
+Choices choose_engines(const ScaledProduct& product) {
+  if (product.has_integer_sums()) return {cube::engine_for(ACL_INT8), cube::engine_for(ACL_INT8)};
+  const cube::Engine for_left = cube::engine_for(
+      is_exact_in_bfloat16(product.left, product.left_blocks) ? ACL_BF16 : ACL_FLOAT);
+  const bool right_is_exact = is_exact_in_bfloat16(product.right, product.right_blocks);
+  Choices choices{right_is_exact ? for_left : cube::Engine::kFloat32, std::nullopt};
+  // It sums in an order of its own, so a row would get other bits in a large batch.
+  if (!softNpuIsDeterministic()) choices.few_rows_engine = for_left;
+  return choices;
+}
+
+void multiply(const Choices& choices, const ScaledProduct& product) {
+  const cube::Sizes sizes = sizes_of(product);
+  if (sizes.rows == 0 || sizes.columns == 0) return;
+  const auto epilogue = [&](const cube::Result& result) { finish_product(product, result); };
+  const Side left(product, product.left, product.left_mx_scale, product.left_blocks);
+  if (choices.few_rows_engine &&
+      multiply_few_rows(*choices.few_rows_engine, left.operand(), product.right,
+                        product.right_blocks, sizes, epilogue)) {
+    return;
+  }
+  const Side right(product, product.right, product.right_mx_scale, product.right_blocks);
+  cube::multiply(choices.engine, left.operand(), right.operand(), sizes, epilogue);
   if (left.left_the_range() || right.left_the_range()) multiply_block_by_block(product, sizes);
 }
 
@@ -163,12 +139,11 @@ void multiply(cube::Engine engine, const ScaledProduct& product) {
 void scaled_matmul(const ScaledMatmulArgs& args) {
   if (args.count == 0) return;
   const ScaledProduct first = args.product(0);
-  // A scaled FP8 value is exact in bfloat16.
-  const cube::Engine engine =
-      cube::engine_for(is_minifloat(first.left.dtype) ? ACL_BF16 : first.left.dtype);
+  const Choices choices = choose_engines(first);
+  if (args.count == 1) return multiply(choices, first);
   cube::for_each_product(
-      args.count, [&](int64_t index) { return sizes_of(index > 0 ? args.product(index) : first); },
-      [&](int64_t index) { multiply(engine, index > 0 ? args.product(index) : first); });
+      args.count, [&](int64_t index) { return sizes_of(args.product(index)); },
+      [&](int64_t index) { multiply(choices, args.product(index)); });
 }
 
 }  // namespace cann::CANN_ISA

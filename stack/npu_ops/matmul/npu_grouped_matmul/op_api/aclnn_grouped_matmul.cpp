@@ -1,3 +1,4 @@
+#include "aclnn_grouped_matmul_by_ints.h"
 #include "aclnn_grouped_matmul_v4.h"
 #include "aclnn_grouped_matmul_v5.h"
 #include "grouped_product.h"
@@ -12,7 +13,7 @@ constexpr int64_t kMostGroupsBeforeA5 = 1024;
 
 void check_limits_before_a5(const GroupedProduct& product, int64_t split_item, int64_t group_type) {
   if (group_type == -1 && split_item >= 2) require_a5("group_type -1 with split_item 2 or 3");
-  if (group_type == 0 && product.group_list && product.group_list.numel() > kMostGroupsBeforeA5) {
+  if (group_type == 0 && product.has_group_list() && product.groups() > kMostGroupsBeforeA5) {
     require_a5("a group_list of more than 1024 groups");
   }
   for (const auto* list : {&product.x, &product.weight, &product.bias, &product.scale}) {
@@ -25,14 +26,13 @@ void check_limits_before_a5(const GroupedProduct& product, int64_t split_item, i
   }
 }
 
-}  // namespace
-
-aclnnStatus aclnnGroupedMatmulV4GetWorkspaceSize(
-    const aclTensorList* x, const aclTensorList* weight, const aclTensorList* biasOptional,
-    const aclTensorList* scaleOptional, const aclTensorList* offsetOptional,
-    const aclTensorList* antiquantScaleOptional, const aclTensorList* antiquantOffsetOptional,
-    const aclTensorList* perTokenScaleOptional, const aclTensor* groupListOptional,
-    const aclTensorList* activationInputOptional, const aclTensorList* activationQuantScaleOptional,
+aclnnStatus plan_groups(
+    const aclIntArray* hostGroupList, const aclTensorList* x, const aclTensorList* weight,
+    const aclTensorList* biasOptional, const aclTensorList* scaleOptional,
+    const aclTensorList* offsetOptional, const aclTensorList* antiquantScaleOptional,
+    const aclTensorList* antiquantOffsetOptional, const aclTensorList* perTokenScaleOptional,
+    const aclTensor* groupListOptional, const aclTensorList* activationInputOptional,
+    const aclTensorList* activationQuantScaleOptional,
     const aclTensorList* activationQuantOffsetOptional, int64_t splitItem, int64_t groupType,
     int64_t groupListType, int64_t actType, aclTensorList* out,
     aclTensorList* activationFeatureOutOptional, aclTensorList* dynQuantScaleOutOptional,
@@ -45,11 +45,15 @@ aclnnStatus aclnnGroupedMatmulV4GetWorkspaceSize(
     product.bias = read_tensor_list(biasOptional, "bias", kOptional);
     product.scale = read_tensor_list(scaleOptional, "scale", kOptional);
     product.token_scale = read_tensor_list(perTokenScaleOptional, "per_token_scale", kOptional);
+    product.antiquant_scale =
+        read_tensor_list(antiquantScaleOptional, "antiquant_scale", kOptional);
+    product.antiquant_offset =
+        read_tensor_list(antiquantOffsetOptional, "antiquant_offset", kOptional);
     product.group_list = optional_input(groupListOptional, "group_list");
+    if (hostGroupList != nullptr)
+      product.host_group_list = optional_integers(hostGroupList, "group_list");
     const std::pair<const aclTensorList*, const char*> unimplemented[] = {
         {offsetOptional, "offset"},
-        {antiquantScaleOptional, "antiquant_scale"},
-        {antiquantOffsetOptional, "antiquant_offset"},
         {activationInputOptional, "activation_input"},
         {activationQuantScaleOptional, "activation_quant_scale"},
         {activationQuantOffsetOptional, "activation_quant_offset"},
@@ -76,6 +80,42 @@ aclnnStatus aclnnGroupedMatmulV4GetWorkspaceSize(
   });
 }
 
+}  // namespace
+
+aclnnStatus aclnnGroupedMatmulV4GetWorkspaceSize(
+    const aclTensorList* x, const aclTensorList* weight, const aclTensorList* biasOptional,
+    const aclTensorList* scaleOptional, const aclTensorList* offsetOptional,
+    const aclTensorList* antiquantScaleOptional, const aclTensorList* antiquantOffsetOptional,
+    const aclTensorList* perTokenScaleOptional, const aclTensor* groupListOptional,
+    const aclTensorList* activationInputOptional, const aclTensorList* activationQuantScaleOptional,
+    const aclTensorList* activationQuantOffsetOptional, int64_t splitItem, int64_t groupType,
+    int64_t groupListType, int64_t actType, aclTensorList* out,
+    aclTensorList* activationFeatureOutOptional, aclTensorList* dynQuantScaleOutOptional,
+    uint64_t* workspaceSize, aclOpExecutor** executor) {
+  return plan_groups(nullptr, x, weight, biasOptional, scaleOptional, offsetOptional,
+                     antiquantScaleOptional, antiquantOffsetOptional, perTokenScaleOptional,
+                     groupListOptional, activationInputOptional, activationQuantScaleOptional,
+                     activationQuantOffsetOptional, splitItem, groupType, groupListType, actType,
+                     out, activationFeatureOutOptional, dynQuantScaleOutOptional, workspaceSize,
+                     executor);
+}
+
+aclnnStatus softNpuPrivateGroupedMatmulByIntsGetWorkspaceSize(
+    const aclTensorList* x, const aclTensorList* weight, const aclTensorList* biasOptional,
+    const aclTensorList* scaleOptional, const aclTensorList* offsetOptional,
+    const aclTensorList* antiquantScaleOptional, const aclTensorList* antiquantOffsetOptional,
+    const aclTensorList* perTokenScaleOptional, const aclIntArray* groupListOptional,
+    const aclTensorList* activationInputOptional, const aclTensorList* activationQuantScaleOptional,
+    const aclTensorList* activationQuantOffsetOptional, int64_t splitItem, int64_t groupType,
+    int64_t groupListType, int64_t actType, aclTensorList* out, uint64_t* workspaceSize,
+    aclOpExecutor** executor) {
+  return plan_groups(groupListOptional, x, weight, biasOptional, scaleOptional, offsetOptional,
+                     antiquantScaleOptional, antiquantOffsetOptional, perTokenScaleOptional,
+                     nullptr, activationInputOptional, activationQuantScaleOptional,
+                     activationQuantOffsetOptional, splitItem, groupType, groupListType, actType,
+                     out, nullptr, nullptr, workspaceSize, executor);
+}
+
 aclnnStatus aclnnGroupedMatmulV5GetWorkspaceSize(
     const aclTensorList* x, const aclTensorList* weight, const aclTensorList* biasOptional,
     const aclTensorList* scaleOptional, const aclTensorList* offsetOptional,
@@ -96,3 +136,4 @@ aclnnStatus aclnnGroupedMatmulV5GetWorkspaceSize(
 
 CANN_DEFINE_LAUNCH(aclnnGroupedMatmulV4);
 CANN_DEFINE_LAUNCH(aclnnGroupedMatmulV5);
+CANN_DEFINE_LAUNCH(softNpuPrivateGroupedMatmulByInts);

@@ -151,7 +151,7 @@ def bad_inputs():
         "bias has shape": {"bias": [torch.ones(3, 8)]},
         "group_type 1 is not implemented": {"group_type": 1},
         "act_type 1 is not implemented": {"act_type": 1},
-        "antiquant_scale is not implemented": {"antiquant_scale": x},
+        "antiquant_offset need a 16-bit x": {"antiquant_scale": x},
     }.items():
         yield Call(x, weight, **{**good, **option}), pattern
 

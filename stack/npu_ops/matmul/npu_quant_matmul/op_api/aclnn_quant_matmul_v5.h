@@ -1,4 +1,4 @@
-// A product of int8, FP8 or FP4 matrices with scales. yScale, x1Offset and yOffset must be null.
+// A product of int8, int4, FP8, FP4 or HiFloat8 matrices with scales. x1Offset is reserved.
 #ifndef ACLNNOP_ACLNN_QUANT_MATMUL_V5_H_
 #define ACLNNOP_ACLNN_QUANT_MATMUL_V5_H_
 

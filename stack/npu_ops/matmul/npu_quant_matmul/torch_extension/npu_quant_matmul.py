@@ -32,6 +32,6 @@ def npu_quant_matmul(
     group_sizes: Sequence[int] | None = None,
     y_scale: Tensor | None = None,
 ) -> Tensor:
-    """`(x1 @ x2) * scale * pertoken_scale + offset` for int8, FP8 or MX operands."""
+    """`(x1 @ x2) * scale * pertoken_scale + offset` for quantised operands."""
     dtype = AclDtype.INT8 if output_dtype is None else acl_dtype(output_dtype, "output_dtype")
     return x1.new_empty(product_shape(x1, x2, x1_dtype, x2_dtype), dtype=torch_dtype(dtype))

@@ -1,3 +1,4 @@
+#include "aclnnop/aclnn_grouped_matmul_by_ints.h"
 #include "aclnnop/aclnn_grouped_matmul_v5.h"
 #include "cann_ops_nn/matmul.h"
 #include "soft_npu/checks.h"
@@ -18,16 +19,12 @@ TensorListWrapper read_all_as(const Tensors& list, const OptionalInt& code, cons
   return {list, read_as(list[0], code, name).dtype};
 }
 
-Tensor on_device(const Tensor&, const OptionalTensor& group_list) {
-  return group_list.value_or(Tensor());
+OptionalInt entries_of(const OptionalTensor& group_list) {
+  return group_list ? OptionalInt(group_list->numel()) : std::nullopt;
 }
 
-// These operators exist only on the software NPU, whose memory the host can reach.
-Tensor on_device(const Tensor& like, const std::optional<Ints>& group_list) {
-  if (!group_list) return {};
-  Tensor tensor = empty(like, {static_cast<int64_t>(group_list->size())}, at::kLong);
-  std::copy(group_list->begin(), group_list->end(), tensor.mutable_data_ptr<int64_t>());
-  return tensor;
+OptionalInt entries_of(const std::optional<Ints>& group_list) {
+  return group_list ? OptionalInt(group_list->size()) : std::nullopt;
 }
 
 Ints group_rows(const OptionalTensor&, bool, int64_t) {
@@ -72,16 +69,16 @@ void check_overload(const std::optional<Ints>& group_list, const Tensors& weight
 }
 
 // With split_item 0 or 1, each weight has a result of its own.
-void check_one_result_each(const Tensors& x, const Tensors& weight, const Tensor& groups) {
-  if (!groups.defined()) {
+void check_one_result_each(const Tensors& x, const Tensors& weight, const OptionalInt& groups) {
+  if (!groups) {
     CANN_CHECK(x.size() == weight.size(), "x has ", x.size(), " tensors, but weight has ",
                weight.size());
     return;
   }
-  CANN_CHECK(x.size() == 1 && groups.numel() == static_cast<int64_t>(weight.size()),
+  CANN_CHECK(x.size() == 1 && *groups == static_cast<int64_t>(weight.size()),
              "split_item 0 or 1 with a group_list needs one x, and an entry for each weight, but "
              "there are ",
-             x.size(), " of x, ", groups.numel(), " entries and ", weight.size(), " weights");
+             x.size(), " of x, ", *groups, " entries and ", weight.size(), " weights");
 }
 
 // FRACTAL_NZ stores whole tiles. Here it is only a label, so op_api does not see it.
@@ -124,9 +121,9 @@ Tensors grouped_matmul(const Tensors& x, const Tensors& weight, const OptionalTe
   check_overload(group_list, weight, group_type, split_item.value_or(0), group_list_type == 1);
   const TensorListWrapper left = read_all_as(x, x_dtype, "x_dtype"),
                           right = read_all_as(weight, weight_dtype, "weight_dtype");
-  const Tensor groups = on_device(x[0], group_list);
+  const OptionalInt groups = entries_of(group_list);
   if (split_item.value_or(0) < 2) check_one_result_each(x, weight, groups);
-  const int64_t type = group_type.value_or(groups.defined() ? 0 : -1);
+  const int64_t type = group_type.value_or(groups ? 0 : -1);
   const auto dtype =
       output_dtype ? torch_dtype(acl_dtype(*output_dtype, "output_dtype")) : x[0].scalar_type();
   const auto rows = [&](size_t i) { return logical_size({x[i], left.dtype}, -2); };
@@ -134,7 +131,7 @@ Tensors grouped_matmul(const Tensors& x, const Tensors& weight, const OptionalTe
 
   Tensors out;
   if (type == 2) {
-    out = {empty(x[0], {groups.defined() ? groups.numel() : 0, rows(0), columns(0)}, dtype)};
+    out = {empty(x[0], {groups.value_or(0), rows(0), columns(0)}, dtype)};
   } else if (split_item.value_or(0) >= 2 || (weight.size() == 1 && weight[0].dim() == 3)) {
     int64_t total = 0;
     for (size_t i = 0; i < x.size(); ++i) total += rows(i);
@@ -152,13 +149,21 @@ Tensors grouped_matmul(const Tensors& x, const Tensors& weight, const OptionalTe
   }
   const Tensors scales = scale.value_or(Tensors()),
                 token_scales = per_token_scale.value_or(Tensors());
-  const OptionalTensors absent;
-  ACLNN_CMD(
-      aclnnGroupedMatmulV5, left, right, bias, read_all_as(scales, scale_dtype, "scale_dtype"),
-      offset, antiquant_scale, antiquant_offset,
-      read_all_as(token_scales, per_token_scale_dtype, "per_token_scale_dtype"), groups,
-      activation_input, activation_quant_scale, activation_quant_offset, split_item.value_or(0),
-      type, group_list_type.value_or(0), act_type.value_or(0), tuning_config, out, absent, absent);
+  const TensorListWrapper right_scales = read_all_as(scales, scale_dtype, "scale_dtype");
+  const TensorListWrapper left_scales =
+      read_all_as(token_scales, per_token_scale_dtype, "per_token_scale_dtype");
+  if constexpr (std::is_same_v<GroupList, OptionalTensor>) {
+    const OptionalTensors absent;
+    ACLNN_CMD(aclnnGroupedMatmulV5, left, right, bias, right_scales, offset, antiquant_scale,
+              antiquant_offset, left_scales, group_list, activation_input, activation_quant_scale,
+              activation_quant_offset, split_item.value_or(0), type, group_list_type.value_or(0),
+              act_type.value_or(0), tuning_config, out, absent, absent);
+  } else {
+    ACLNN_CMD(softNpuPrivateGroupedMatmulByInts, left, right, bias, right_scales, offset,
+              antiquant_scale, antiquant_offset, left_scales, group_list, activation_input,
+              activation_quant_scale, activation_quant_offset, split_item.value_or(0), type,
+              group_list_type.value_or(0), act_type.value_or(0), out);
+  }
   return out;
 }
 

@@ -15,9 +15,13 @@ Tensor npu_quant_matmul(const Tensor& x1, const Tensor& x2, const Tensor& scale,
   Tensor y =
       empty(x1, product_shape(left, right),
             output_dtype ? torch_dtype(acl_dtype(*output_dtype, "output_dtype")) : at::kChar);
+  const bool is_int8_by_int4 =
+      left.dtype == ACL_INT8 && (right.dtype == ACL_INT32 || right.dtype == ACL_INT4);
+  const OptionalTensor x2_offset = is_int8_by_int4 ? std::nullopt : offset;
+  const OptionalTensor y_offset = is_int8_by_int4 ? offset : std::nullopt;
   ACLNN_CMD(aclnnQuantMatmulV5, left, right,
             read_as(token_scale, pertoken_scale_dtype, "pertoken_scale_dtype"),
-            read_as(scale, scale_dtype, "scale_dtype"), y_scale, absent, offset, absent, bias,
+            read_as(scale, scale_dtype, "scale_dtype"), y_scale, absent, x2_offset, y_offset, bias,
             false, false, packed_group_sizes(group_sizes), y);
   return y;
 }
