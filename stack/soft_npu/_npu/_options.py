@@ -42,9 +42,13 @@ class CubeMathType(enum.IntEnum):
 class _ForCxx(ctypes.Structure):
     """As in soft_npu/torch_options.h."""
 
-    _fields_ = tuple(
-        (name, ctypes.c_bool)
-        for name in ("matmul_allow_hf32", "conv_allow_hf32", "allow_internal_format", "jit_compile")
+    _fields_ = (
+        ("matmul_allow_hf32", ctypes.c_bool),
+        ("conv_allow_hf32", ctypes.c_bool),
+        ("allow_internal_format", ctypes.c_bool),
+        ("jit_compile", ctypes.c_bool),
+        ("has_cube_math_type", ctypes.c_bool),
+        ("cube_math_type", ctypes.c_int8),
     )
 
 
@@ -58,6 +62,8 @@ class _CubeSwitches(_Switches):
     def __setattr__(self, name: str, value: Any) -> None:
         if name == "allow_hf32" and not isinstance(value, bool):
             raise TypeError(f"allow_hf32 must be a bool, not {type(value).__name__}")
+        if name == "cube_math_type" and value is not None:
+            value = CubeMathType(value)
         super().__setattr__(name, value)
 
 
@@ -94,6 +100,8 @@ def _tell_cxx() -> None:
     library = ctypes.CDLL(str(_paths.torch_npu_library()))
     shared = _ForCxx.in_dll(library, "softNpuCurrentTorchOptions")
     shared.matmul_allow_hf32 = matmul.allow_hf32
+    shared.has_cube_math_type = matmul.cube_math_type is not None
+    shared.cube_math_type = matmul.cube_math_type or 0
     shared.conv_allow_hf32 = conv.allow_hf32
     shared.allow_internal_format = bool(config.allow_internal_format)
     shared.jit_compile = not is_jit_compile_false()

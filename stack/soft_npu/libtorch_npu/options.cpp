@@ -5,4 +5,4 @@
 // also brings in the toolkit's libraries, as linking the real one does.
 #include "soft_npu/torch_options.h"
 
-softNpuTorchOptions softNpuCurrentTorchOptions = {false, true, false, false};
+softNpuTorchOptions softNpuCurrentTorchOptions = {false, true, false, false, false, 0};

@@ -6,6 +6,8 @@ struct softNpuTorchOptions {
   bool conv_allow_hf32;
   bool allow_internal_format;
   bool jit_compile;
+  bool has_cube_math_type;
+  signed char cube_math_type;
 };
 
 // In libtorch_npu.so.

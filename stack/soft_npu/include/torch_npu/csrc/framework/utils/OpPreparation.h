@@ -4,6 +4,7 @@
 #include <ATen/core/Tensor.h>
 #include <ATen/ops/empty.h>
 
+#include "soft_npu/torch_options.h"
 #include "torch_npu/csrc/core/npu/NPUException.h"
 
 namespace at_npu::native {
@@ -30,6 +31,12 @@ struct OpPreparation {
 
   // The cubeMathType of a product: USE_HF32 or KEEP_DTYPE.
   static int8_t get_cube_math_type(bool allow_hf32) { return allow_hf32 ? 3 : 0; }
+
+  // torch.npu.matmul.cube_math_type, or -1 if that is None.
+  static int8_t get_cube_math_type() {
+    const softNpuTorchOptions& options = softNpuCurrentTorchOptions;
+    return options.has_cube_math_type ? options.cube_math_type : -1;
+  }
 };
 
 }  // namespace at_npu::native
