@@ -29,6 +29,14 @@ CANN_INLINE void fetch(const uint8_t* codes, int64_t ahead) {
   __builtin_prefetch(reinterpret_cast<const void*>(address), 0, 2);
 }
 
+// Keeps the compiler from loading a value again for each product, which would make loads the limit.
+CANN_INLINE VecF in_register(VecF value) {
+#if defined(CANN_ISA_AVX512) || defined(CANN_ISA_AVX2)
+  asm volatile("" : "+v"(value));
+#endif
+  return value;
+}
+
 CANN_INLINE VecF low_nibbles(VecU bytes) {
 #if defined(CANN_ISA_AVX512)
   const VecF values{0, 1, 2, 3, 4, 5, 6, 7, -8, -7, -6, -5, -4, -3, -2, -1};
@@ -68,16 +76,20 @@ void floats_along(const FewRowsTile& tile) {
   for (int64_t group = 0, done = 0; done < tile.steps; ++group) {
     VecF sums[kColumns][kRows] = {};
     for (const int64_t end = std::min(done + tile.group_steps, tile.steps); done < end; ++done) {
-      UNROLLED for (int c = 0; c < kColumns; ++c) {
-        if (kRows > 1 || c % 2 == done % 2) fetch(codes + c * line_bytes, ahead);
-        const Pair weights = decode<kBits>(codes + c * line_bytes);
-        const VecF parts[] = {
-            kParts == 1 ? exact_words(weights.first, weights.second) : weights.first,
-            weights.second};
-        UNROLLED for (int i = 0; i < kRows * kParts; ++i) {
-          const int r = i % kRows;
-          const VecF words = load_raw<VecF>(left + (r * kParts + i / kRows) * kLanes);
-          sums[c][r] = multiply_add<kEngine>(words, parts[i / kRows], sums[c][r]);
+      UNROLLED for (int part = 0; part < kParts; ++part) {
+        VecF weights[kColumns];
+        UNROLLED for (int c = 0; c < kColumns; ++c) {
+          if (part == 0) fetch(codes + c * line_bytes, ahead);
+          const Pair pair = decode<kBits>(codes + c * line_bytes);
+          weights[c] = kParts == 1 ? exact_words(pair.first, pair.second)
+                       : part == 0 ? pair.first
+                                   : pair.second;
+        }
+        UNROLLED for (int r = 0; r < kRows; ++r) {
+          const VecF words = in_register(load_raw<VecF>(left + (r * kParts + part) * kLanes));
+          UNROLLED for (int c = 0; c < kColumns; ++c) {
+            sums[c][r] = multiply_add<kEngine>(words, weights[c], sums[c][r]);
+          }
         }
       }
       left += kRows * kParts * kLanes;
@@ -103,6 +115,22 @@ void floats_along(const FewRowsTile& tile) {
   }
 }
 
+// Scales the sums of one band of lines, and adds them to the tile's.
+template <int kRows>
+[[gnu::noinline]] void add_band(const FewRowsTile& tile, const float* band, int columns) {
+  const Factors factors = tile.factors;
+  const Sums sums = tile.sums;
+  const float* const left_totals = tile.left_totals;
+  for (int j = 0; j < columns; j += kLanes) {
+    const VecF scale = factors.scale ? load(factors.scale + j) : splat(1.0f);
+    const VecF offset = factors.offset ? load(factors.offset + j) : VecF{};
+    UNROLLED for (int r = 0; r < kRows; ++r) {
+      float* const out = static_cast<float*>(sums.data) + r * sums.stride + j;
+      store(out, fma(fma(left_totals[r], offset, load(band + r * columns + j)), scale, load(out)));
+    }
+  }
+}
+
 template <Engine kEngine, int kBits, int kRows>
 void floats_across(const FewRowsTile& tile) {
   constexpr int kPairs = pairs_across(kRows);
@@ -110,7 +138,6 @@ void floats_across(const FewRowsTile& tile) {
   constexpr int kPerWord = elements_per_word(kEngine);
   constexpr int kWords = kBandLines / kPerWord;
   const int64_t line_bytes = tile.line_bytes;
-  const int64_t ahead = tile.ahead;
   const Word* const left = tile.left;
   const uint8_t* codes = tile.codes;
   VecF first[kPairs][kRows] = {};
@@ -118,11 +145,8 @@ void floats_across(const FewRowsTile& tile) {
   for (int k = 0; k < kWords; ++k, codes += kPerWord * line_bytes) {
     UNROLLED for (int p = 0; p < kPairs; ++p) {
       const uint8_t* const from = codes + p * kPairBytes;
-      const bool fetches = p * kPairBytes % 64 == 0;
-      if (fetches) fetch(from, ahead);
       Pair weights = decode<kBits>(from);
       if constexpr (kPerWord == 2) {
-        if (fetches) fetch(from + line_bytes, ahead);
         const Pair next = decode<kBits>(from + line_bytes);
         weights = {exact_words(weights.first, next.first),
                    exact_words(weights.second, next.second)};
@@ -134,22 +158,13 @@ void floats_across(const FewRowsTile& tile) {
       }
     }
   }
-  const Factors factors = tile.factors;
-  const Sums sums = tile.sums;
-  const float* const left_totals = tile.left_totals;
+  alignas(64) float band[kRows][kPairs * kPairElements];
   UNROLLED for (int i = 0; i < kPairs * kRows; ++i) {
-    const int p = i / kRows;
-    const int r = i % kRows;
-    const Pair raw{first[p][r], second[p][r]};
-    const Pair ordered = kBits == 4 ? interleave(raw) : raw;
-    UNROLLED for (int half = 0; half < 2; ++half) {
-      const int column = (2 * p + half) * kLanes;
-      float* const out = static_cast<float*>(sums.data) + r * sums.stride + column;
-      VecF sum = half == 0 ? ordered.first : ordered.second;
-      if (factors.offset) sum = fma(left_totals[r], load(factors.offset + column), sum);
-      store(out, fma(sum, factors.scale ? load(factors.scale + column) : splat(1.0f), load(out)));
-    }
+    const Pair raw{first[i / kRows][i % kRows], second[i / kRows][i % kRows]};
+    store_consecutive(band[i % kRows] + i / kRows * kPairElements,
+                      kBits == 4 ? interleave(raw) : raw, Full{});
   }
+  add_band<kRows>(tile, band[0], kPairs * kPairElements);
 }
 
 // Each byte's code, or the one in its nibble, plus the bias that makes it unsigned.
@@ -216,7 +231,6 @@ void integers_across(const FewRowsTile& tile) {
   constexpr int kParts = 8 / kBits;
   constexpr int kWords = kBandLines / 4;
   const int64_t line_bytes = tile.line_bytes;
-  const int64_t ahead = tile.ahead;
   const Word* const left = tile.left;
   const Sums out = tile.sums;
   for (int part = 0; part < kParts; ++part) {
@@ -229,7 +243,6 @@ void integers_across(const FewRowsTile& tile) {
     for (int k = 0; k < kWords; ++k) {
       VecU words[4];
       UNROLLED for (int line = 0; line < 4; ++line, codes += line_bytes) {
-        fetch(codes, ahead);
         words[line] = biased<kBits>(load_raw<VecU>(codes), part);
       }
       // Each lane holds four bytes of four lines. Transposed, a word has one column's bytes.

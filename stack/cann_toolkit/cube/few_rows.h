@@ -19,7 +19,7 @@ struct FewRowsTile {
   const Word* left;  // [steps][rows][step_words], as arrange_step leaves each.
   const uint8_t* codes;
   int64_t line_bytes;
-  int64_t ahead;  // The bytes from a code to the one that is fetched meanwhile.
+  int64_t ahead;  // Along the depth: the bytes from a code to the one that is fetched meanwhile.
   // Along the depth there are many steps, in groups that share their factors. Across it, one.
   int64_t steps, group_steps;
   Factors factors;

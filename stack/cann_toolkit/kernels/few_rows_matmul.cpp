@@ -17,7 +17,7 @@ using cube::Word;
 
 // Beyond these, packing pays. It does so later for floats, whose packed form is four times larger.
 constexpr int64_t kMostIntegerRows = 16;
-constexpr int64_t kMostFloatRows = 32;
+constexpr int64_t kMostFloatRows = 24;
 // Every tile's width divides this, as does the 64 that an epilogue's columns start at.
 constexpr int64_t kWholeTiles = 384;
 // About 4 microseconds of work, which is what waking a thread costs.
@@ -98,6 +98,33 @@ class ArrangedRows {
   bool is_finite_ = true;
 };
 
+// Fetches a band of lines in the order of memory, a little at a time. Its tiles read down the
+// lines, an order in which memory is several times slower.
+class BandFetcher {
+ public:
+  BandFetcher(const Matrix& lines, int64_t first_line, Span bytes)
+      : stride_(lines.row_axis().stride()),
+        length_(bytes.count),
+        line_(reinterpret_cast<uintptr_t>(lines.address(0, bytes.start)) + first_line * stride_) {}
+
+  void fetch(int64_t bytes) {
+    for (; bytes > 0; bytes -= kCacheLine) {
+      __builtin_prefetch(reinterpret_cast<const void*>(line_ + at_), 0, 2);
+      at_ += kCacheLine;
+      if (at_ < length_) continue;
+      at_ = 0;
+      line_ += stride_;
+    }
+  }
+
+ private:
+  static constexpr int64_t kCacheLine = 64;
+
+  int64_t stride_, length_;
+  uintptr_t line_;
+  int64_t at_ = 0;
+};
+
 struct Product {
   const FewRowsKernel& kernel;
   const ArrangedRows& left;
@@ -143,11 +170,15 @@ class Worker {
   }
 
   void multiply_across(Span columns) {
+    const Span bytes{columns.start * kernel_.bits / 8, columns.count * kernel_.bits / 8};
     for (int64_t step = 0; step < product_.left.steps(); ++step) {
       const int64_t k = step * cube::kBandLines;
       if (k % product_.group_depth == 0) factors_.load(columns, {k / product_.group_depth, 1});
-      for (int64_t j = 0; j < columns.count; j += kernel_.columns)
-        multiply_tile(k, (columns.start + j) * kernel_.bits / 8, j, step);
+      BandFetcher next_band(product_.lines, k + cube::kBandLines, bytes);
+      for (int64_t j = 0; j < columns.count; j += kernel_.columns) {
+        next_band.fetch(cube::kBandLines * tile_bytes_);
+        multiply_tile(k, bytes.start + j * kernel_.bits / 8, j, step);
+      }
     }
   }
 
@@ -216,6 +247,9 @@ bool multiply_few_rows(cube::Engine engine, const cube::Operand& left, const Ten
 
   const FewRowsKernel kernel =
       cube::few_rows_kernel(engine, cann::bits_of(weights.dtype), lines.along_depth, sizes.rows);
+  // That kernel transposes the weights anew for each tile of rows, where packing does so once.
+  const bool transposes = kernel.has_integer_sums() && !kernel.along_depth;
+  if (transposes && sizes.rows > (kernel.bits == 8 ? 2 : 4) * kernel.rows) return false;
   const int64_t group_depth = has_groups ? blocks.depth : round_up(sizes.depth, kernel.step);
   const int64_t group_steps = lines.along_depth ? group_depth / kernel.step : 1;
   const ArrangedRows rows(kernel, left, sizes, group_steps);
