@@ -7,7 +7,7 @@ from typing import Any, TypeVar, cast
 
 from cann_toolkit._folders import place_of
 
-from .. import _autograd, _bridge, _exports, _platform, _registry, _rehearsal
+from .. import _autograd, _bridge, _exports, _functionalization, _platform, _registry, _rehearsal
 from .builder import OpBuilder
 from .meta import _naming_errors
 
@@ -107,6 +107,12 @@ class Folder(OpBuilder):
             return formula
 
         return decorate
+
+    def returns_argument(self, name: str, argument: str) -> None:
+        """Let torch.compile trace an operator whose result is this positional `Tensor(a!)`."""
+        if name in self._schemas:
+            operator = _registry.operators[name]
+            _functionalization.trace_through_twin(operator, self._schemas[name], argument)
 
     def sources(self) -> list[str]:
         return [self.resolve_source(f"{self.name}.cpp")]

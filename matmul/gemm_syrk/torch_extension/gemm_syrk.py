@@ -22,3 +22,6 @@ def gemm_syrk(
 ) -> Tensor:
     """Sets `c` to `alpha * (a @ a.mT) + beta * c`, and returns it."""
     return c
+
+
+folder.returns_argument("gemm_syrk", "c")
