@@ -16,7 +16,7 @@ def signatures():
     text = re.sub(r"//.*", "", "\n".join(path.read_text() for path in HEADERS))
     return {
         name: [re.sub(r"\bconst\b|\w+\s*$|\s", "", each) for each in listed.split(",")[:-2]]
-        for name, listed in re.findall(r"(aclnn\w+)GetWorkspaceSize\s*\((.*?)\)", text, re.S)
+        for name, listed in re.findall(r"(\w+)GetWorkspaceSize\s*\((.*?)\)", text, re.S)
     }
 
 

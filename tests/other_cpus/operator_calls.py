@@ -20,6 +20,8 @@ from tests.other_cpus.recording import Recording, counted, numbers, sized
 _NUMBERS = {
     "bool": ctypes.c_bool,
     "int8_t": ctypes.c_int8,
+    "int": c_int,
+    "int32_t": ctypes.c_int32,
     "int64_t": c_int64,
     "float": ctypes.c_float,
     "double": ctypes.c_double,
@@ -69,6 +71,7 @@ class _Call:
             + {
                 "char*": lambda: sized(ctypes.string_at(value)),
                 "aclIntArray*": lambda: counted(self._items("IntArray", value)),
+                "aclScalar*": lambda: self._scalar(value),
                 "aclTensorList*": lambda: self._list(value),
                 "aclTensor*": lambda: self._tensor(value),
             }[kind]()
@@ -78,6 +81,12 @@ class _Call:
         items, count = POINTER(c_int64)(), c_uint64()
         getattr(self._base, f"softNpuRead{kind}")(c_void_p(handle), byref(items), byref(count))
         return items[: count.value]
+
+    def _scalar(self, handle):
+        data, dtype = c_void_p(), c_int()
+        self._base.softNpuReadScalar(c_void_p(handle), byref(data), byref(dtype))
+        size = _acl.library().aclDataTypeSize(dtype.value)
+        return numbers(dtype.value) + sized(ctypes.string_at(data, size))
 
     def _list(self, handle):
         tensors = [self._argument("aclTensor*", each) for each in self._items("TensorList", handle)]

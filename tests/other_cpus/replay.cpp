@@ -108,6 +108,9 @@ class Call {
     } else if constexpr (std::is_same_v<Pointee, aclIntArray>) {
       const auto values = read_sequence<Numbers>();
       return aclCreateIntArray(values.data(), values.size());
+    } else if constexpr (std::is_same_v<Pointee, aclScalar>) {
+      const auto dtype = static_cast<aclDataType>(read_number());
+      return aclCreateScalar(read_sequence<std::string>().data(), dtype);
     } else if constexpr (std::is_same_v<Pointee, aclTensorList>) {
       std::vector<const aclTensor*> tensors(read_number());
       for (auto& each : tensors) each = argument<aclTensor*>();
