@@ -72,7 +72,9 @@ class Folder(OpBuilder):
         for schema in schemas:
             overload = _registry.overload_name(schema)
             self._declared.add(overload)
-            if not self._stands_down and self._define(schema, self._namespace_of(schema)):
+            namespace = self._namespace_of(schema)
+            bare = schema.removeprefix(f"{namespace}::")  # torch would name it twice.
+            if not self._stands_down and self._define(bare, namespace):
                 self._schemas[overload] = schema
                 yield _registry.operators[_registry.operator_name(schema)], overload
 
