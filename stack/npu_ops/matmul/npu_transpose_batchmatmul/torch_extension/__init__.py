@@ -1,0 +1,3 @@
+from .npu_transpose_batchmatmul import npu_transpose_batchmatmul
+
+__all__ = ["npu_transpose_batchmatmul"]
