@@ -108,6 +108,8 @@ void floats_along(const FewRowsTile& tile) {
         totals[c][r] = fma(tile.left_totals[group * kRows + r], share, totals[c][r]);
       }
     }
+    // The totals belong in memory. The compiler would keep a second copy, and spill that.
+    asm volatile("" : : "r"(totals) : "memory");
   }
   for (int r = 0; r < kRows; ++r) {
     float* const out = static_cast<float*>(tile.sums.data) + r * tile.sums.stride;

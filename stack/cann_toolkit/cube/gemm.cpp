@@ -68,8 +68,11 @@ Blocks choose_blocks(Engine engine, Sizes sizes, int threads, const Operand* unp
   int64_t most_depth = kMaxBlockWords / 2 * per_word, most_columns = 0;
   if (sizes.rows <= kFewRows && unpacked != nullptr) {
     // Long runs of memory for the prefetcher, and a block that stays in the first-level cache.
-    most_depth = unpacked->along_depth ? kMaxBlockWords * per_word : 8 * per_word;
-    most_columns = unpacked->along_depth ? kGranule : 1024;
+    constexpr int64_t kMostColumns = 1024, kLeastWords = 8;
+    const int64_t width = std::min(round_up(sizes.columns, kGranule), kMostColumns);
+    const int64_t words_across = kMostColumns / width * kLeastWords;
+    most_depth = (unpacked->along_depth ? kMaxBlockWords : words_across) * per_word;
+    most_columns = unpacked->along_depth ? kGranule : kMostColumns;
   }
   const int64_t depth = most_depth < kGranule
                             ? most_depth

@@ -9,7 +9,8 @@ namespace {
 
 Matrix factor_rows(const Tensor& factors, bool by_group) {
   if (!factors) return {};
-  return Matrix(as_float_scale(by_group ? factors.transposed(0, 1) : factors));
+  const Tensor floats = as_float_scale(factors);
+  return by_group ? Matrix(floats.transposed(0, 1)) : Matrix::single_row(floats);
 }
 
 }  // namespace
@@ -25,7 +26,8 @@ void read_floats(const Matrix& matrix, int64_t row, cube::Span part, float* to) 
 
 BlockFactors::BlockFactors(const BlockScales& blocks, int64_t most_outer, int64_t most_groups,
                            bool dense_along_outer)
-    : by_group_(dense_along_outer || most_groups == 1 || blocks.scale.strides[1] != 1),
+    : by_group_(dense_along_outer || most_groups == 1 || blocks.outer > 1 ||
+                blocks.scale.strides[1] != 1),
       subtracts_offset_(blocks.subtracts_offset),
       scale_(factor_rows(blocks.scale, by_group_)),
       offset_(factor_rows(blocks.offset, by_group_)),
@@ -42,11 +44,8 @@ BlockFactors::BlockFactors(const BlockScales& blocks, int64_t most_outer, int64_
 
 void BlockFactors::read(const Matrix& matrix, cube::Span outer, cube::Span groups,
                         float* to) const {
-  if (!by_group_) {
-    for (int64_t i = 0; i < outer.count; ++i)
-      read_floats(matrix, (outer.start + i) / block_, groups, to + i * outer_stride_);
-    return;
-  }
+  if (!by_group_)
+    return read_floats(matrix, 0, {outer.start * groups.count, outer.count * groups.count}, to);
   for (int64_t group = 0; group < groups.count; ++group, to += group_stride_) {
     if (block_ == 1) {
       read_floats(matrix, groups.start + group, outer, to);

@@ -14,7 +14,7 @@ void read_floats(const Matrix& matrix, int64_t row, cube::Span part, float* to);
 class BlockFactors {
  public:
   // It holds `most_groups` groups of `most_outer` positions. With `dense_along_outer`, those of a
-  // group are next to each other.
+  // group are next to each other. Without it, each load must take all groups.
   BlockFactors(const BlockScales& blocks, int64_t most_outer, int64_t most_groups,
                bool dense_along_outer);
 
@@ -29,7 +29,7 @@ class BlockFactors {
  private:
   void read(const Matrix& matrix, cube::Span outer, cube::Span groups, float* to) const;
 
-  bool by_group_;  // Then the matrices have a row for each group; otherwise a column.
+  bool by_group_;  // Then the matrices have a row for each group; otherwise one row in all.
   bool subtracts_offset_;
   Matrix scale_, offset_;
   int64_t block_, outer_stride_, group_stride_, size_;
