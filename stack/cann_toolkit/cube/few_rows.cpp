@@ -29,6 +29,13 @@ CANN_INLINE void fetch(const uint8_t* codes, int64_t ahead) {
   __builtin_prefetch(reinterpret_cast<const void*>(address), 0, 2);
 }
 
+// Fetches as much as a loop reads, at kBytes in each iteration.
+template <int kBytes>
+CANN_INLINE void keep_pace(BandFetcher& fetcher, int iteration) {
+  if (iteration * kBytes % BandFetcher::kCacheLine != 0) return;
+  fetcher.fetch<(kBytes + BandFetcher::kCacheLine - 1) / BandFetcher::kCacheLine>();
+}
+
 // Keeps the compiler from loading a value again for each product, which would make loads the limit.
 CANN_INLINE VecF in_register(VecF value) {
 #if defined(CANN_ISA_AVX512) || defined(CANN_ISA_AVX2)
@@ -144,7 +151,9 @@ void floats_across(const FewRowsTile& tile) {
   const uint8_t* codes = tile.codes;
   VecF first[kPairs][kRows] = {};
   VecF second[kPairs][kRows] = {};
+  BandFetcher next_band = *tile.next_band;
   for (int k = 0; k < kWords; ++k, codes += kPerWord * line_bytes) {
+    keep_pace<kPerWord * kPairs * kPairBytes>(next_band, k);
     UNROLLED for (int p = 0; p < kPairs; ++p) {
       const uint8_t* const from = codes + p * kPairBytes;
       Pair weights = decode<kBits>(from);
@@ -160,6 +169,7 @@ void floats_across(const FewRowsTile& tile) {
       }
     }
   }
+  *tile.next_band = next_band;
   alignas(64) float band[kRows][kPairs * kPairElements];
   UNROLLED for (int i = 0; i < kPairs * kRows; ++i) {
     const Pair raw{first[i / kRows][i % kRows], second[i / kRows][i % kRows]};
@@ -222,9 +232,35 @@ void integers_along(const FewRowsTile& tile) {
 // Swaps the fields of `a` that lie kShift bits above the mask with those of `b` that lie in it.
 template <int kShift, Word kMask>
 CANN_INLINE void swap_fields(VecU& a, VecU& b) {
-  const VecU low = (a & kMask) | (b << kShift & ~kMask);
-  b = (a >> kShift & kMask) | (b & ~kMask);
+  // In this form the compiler finds AVX-512's one instruction for it.
+  const auto blend = [](VecU inside, VecU outside)
+                         CANN_INLINE_LAMBDA { return outside ^ ((inside ^ outside) & kMask); };
+  const VecU low = blend(a, b << kShift);
+  b = blend(a >> kShift, b);
   a = low;
+}
+
+// Adds a band's products with kRows rows to their sums. `words_at(k, words)` gives the weights.
+template <Engine kEngine, int kRows, int kParts, class F>
+CANN_INLINE void add_integer_band(const Word* left, Word* out, int64_t stride, F words_at) {
+  constexpr int kWords = kBandLines / 4;
+  VecF sums[4 * kRows];
+  const auto for_each_sum = [&](auto visit) CANN_INLINE_LAMBDA {
+    Word* row = out;
+    UNROLLED for (int r = 0; r < kRows; ++r, row += stride) {
+      asm volatile("" : "+r"(row));  // Or the compiler saves every sum's address across the loop.
+      UNROLLED for (int v = 0; v < 4; ++v) visit(sums[4 * r + v], row + v * kParts * kLanes);
+    }
+  };
+  for_each_sum([](VecF& sum, Word* place) CANN_INLINE_LAMBDA { sum = load_raw<VecF>(place); });
+  for (int k = 0; k < kWords; ++k) {
+    VecU words[4];
+    words_at(k, words);
+    UNROLLED for (int i = 0; i < 4 * kRows; ++i) {
+      sums[i] = multiply_add_bytes<kEngine>(splat(left[i / 4 * kWords + k]), words[i % 4], sums[i]);
+    }
+  }
+  for_each_sum([](VecF& sum, Word* place) CANN_INLINE_LAMBDA { store_raw(place, sum); });
 }
 
 // Lane l of a row's vector v gets the sum of column v + l * (the vectors of a row).
@@ -232,18 +268,18 @@ template <Engine kEngine, int kBits, int kRows>
 void integers_across(const FewRowsTile& tile) {
   constexpr int kParts = 8 / kBits;
   constexpr int kWords = kBandLines / 4;
+  // The sums of only so many rows fit in registers. The first of them decode for the others.
+  constexpr int kAtOnce = std::min(kRows, kHas32Registers ? 4 : 2);
   const int64_t line_bytes = tile.line_bytes;
   const Word* const left = tile.left;
-  const Sums out = tile.sums;
+  const int64_t stride = tile.sums.stride;
+  BandFetcher next_band = *tile.next_band;
   for (int part = 0; part < kParts; ++part) {
-    const auto place = [=](int i) {
-      return static_cast<Word*>(out.data) + i / 4 * out.stride + (i % 4 * kParts + part) * kLanes;
-    };
-    VecF sums[4 * kRows];
-    UNROLLED for (int i = 0; i < 4 * kRows; ++i) sums[i] = load_raw<VecF>(place(i));
+    Word* const out = static_cast<Word*>(tile.sums.data) + part * kLanes;
     const uint8_t* codes = tile.codes;
-    for (int k = 0; k < kWords; ++k) {
-      VecU words[4];
+    VecU decoded[kWords][4];
+    const auto decode_words = [&](int k, VecU* words) CANN_INLINE_LAMBDA {
+      keep_pace<4 * kVectorBytes / kParts>(next_band, k);
       UNROLLED for (int line = 0; line < 4; ++line, codes += line_bytes) {
         words[line] = biased<kBits>(load_raw<VecU>(codes), part);
       }
@@ -252,32 +288,35 @@ void integers_across(const FewRowsTile& tile) {
       swap_fields<8, 0x00FF00FF>(words[2], words[3]);
       swap_fields<16, 0x0000FFFF>(words[0], words[2]);
       swap_fields<16, 0x0000FFFF>(words[1], words[3]);
-      UNROLLED for (int i = 0; i < 4 * kRows; ++i) {
-        sums[i] =
-            multiply_add_bytes<kEngine>(splat(left[i / 4 * kWords + k]), words[i % 4], sums[i]);
+      if constexpr (kRows > kAtOnce) {
+        UNROLLED for (int i = 0; i < 4; ++i) decoded[k][i] = words[i];
       }
+    };
+    const auto reuse_words = [&](int k, VecU* words) CANN_INLINE_LAMBDA {
+      UNROLLED for (int i = 0; i < 4; ++i) words[i] = decoded[k][i];
+    };
+    add_integer_band<kEngine, kAtOnce, kParts>(left, out, stride, decode_words);
+    for (int row = kAtOnce; row < kRows; row += kAtOnce) {
+      add_integer_band<kEngine, kAtOnce, kParts>(left + row * kWords, out + row * stride, stride,
+                                                 reuse_words);
     }
-    UNROLLED for (int i = 0; i < 4 * kRows; ++i) store_raw(place(i), sums[i]);
   }
+  *tile.next_band = next_band;
 }
 
 template <Engine kEngine, int kBits, int kRows>
 FewRowsKernel kernel_of(bool along) {
-  const auto kernel = [&](int rows, int columns, int step, void (*multiply)(const FewRowsTile&)) {
-    return FewRowsKernel{kEngine, kBits, along, rows, columns, step, multiply};
+  const auto kernel = [&](int columns, int step, void (*multiply)(const FewRowsTile&)) {
+    return FewRowsKernel{kEngine, kBits, along, kRows, columns, step, multiply};
   };
   if constexpr (kEngine < Engine::kInt16x2) {
-    return along ? kernel(kRows, columns_along(kRows), kPairElements,
-                          floats_along<kEngine, kBits, kRows>)
-                 : kernel(kRows, pairs_across(kRows) * kPairElements, kBandLines,
+    return along ? kernel(columns_along(kRows), kPairElements, floats_along<kEngine, kBits, kRows>)
+                 : kernel(pairs_across(kRows) * kPairElements, kBandLines,
                           floats_across<kEngine, kBits, kRows>);
   } else {
     constexpr int kCodes = kVectorBytes * 8 / kBits;
-    constexpr int kRowsAcross = std::min(kRows, kHas32Registers ? 4 : 2);
-    return along
-               ? kernel(kRows, columns_along(kRows), kCodes, integers_along<kEngine, kBits, kRows>)
-               : kernel(kRowsAcross, kCodes, kBandLines,
-                        integers_across<kEngine, kBits, kRowsAcross>);
+    return along ? kernel(columns_along(kRows), kCodes, integers_along<kEngine, kBits, kRows>)
+                 : kernel(kCodes, kBandLines, integers_across<kEngine, kBits, kRows>);
   }
 }
 

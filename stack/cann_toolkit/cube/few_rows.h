@@ -15,11 +15,32 @@ struct Factors {
 // A kernel whose lines run across the depth takes this many of them, which share their factors.
 inline constexpr int64_t kBandLines = 32;
 
+// Fetches a band of lines in the order of memory. Its tiles read down the lines, an order in which
+// memory is several times slower. The addresses need not be valid.
+struct BandFetcher {
+  static constexpr int kCacheLine = 64;
+
+  template <int kCacheLines>
+  CANN_INLINE void fetch() {
+#pragma GCC unroll 4
+    for (int i = 0; i < kCacheLines; ++i, at += kCacheLine) {
+      __builtin_prefetch(reinterpret_cast<const void*>(line + at), 0, 2);
+    }
+    if (at < length) return;
+    at = 0;
+    line += line_bytes;
+  }
+
+  uintptr_t line;
+  int64_t line_bytes, length, at = 0;
+};
+
 struct FewRowsTile {
   const Word* left;  // [steps][rows][step_words], as arrange_step leaves each.
   const uint8_t* codes;
   int64_t line_bytes;
   int64_t ahead;  // Along the depth: the bytes from a code to the one that is fetched meanwhile.
+  BandFetcher* next_band;  // Across it: advanced by as many bytes as the tile reads.
   // Along the depth there are many steps, in groups that share their factors. Across it, one.
   int64_t steps, group_steps;
   Factors factors;

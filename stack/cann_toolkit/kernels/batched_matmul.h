@@ -57,7 +57,8 @@ class BatchedProduct {
   }
 
   void run() const {
-    dispatch::scaled_matmul({batch_.numel(), [&](int64_t index) { return product_at(index); }});
+    const auto product = [&](int64_t index) { return product_at(index); };
+    dispatch::scaled_matmul({batch_.numel(), product, /*have_equal_sizes=*/true});
   }
 
   ScaledProduct whole;  // With the batch dimensions still in front.

@@ -98,33 +98,6 @@ class ArrangedRows {
   bool is_finite_ = true;
 };
 
-// Fetches a band of lines in the order of memory, a little at a time. Its tiles read down the
-// lines, an order in which memory is several times slower.
-class BandFetcher {
- public:
-  BandFetcher(const Matrix& lines, int64_t first_line, Span bytes)
-      : stride_(lines.row_axis().stride()),
-        length_(bytes.count),
-        line_(reinterpret_cast<uintptr_t>(lines.address(0, bytes.start)) + first_line * stride_) {}
-
-  void fetch(int64_t bytes) {
-    for (; bytes > 0; bytes -= kCacheLine) {
-      __builtin_prefetch(reinterpret_cast<const void*>(line_ + at_), 0, 2);
-      at_ += kCacheLine;
-      if (at_ < length_) continue;
-      at_ = 0;
-      line_ += stride_;
-    }
-  }
-
- private:
-  static constexpr int64_t kCacheLine = 64;
-
-  int64_t stride_, length_;
-  uintptr_t line_;
-  int64_t at_ = 0;
-};
-
 struct Product {
   const FewRowsKernel& kernel;
   const ArrangedRows& left;
@@ -166,18 +139,19 @@ class Worker {
   void multiply_along(Span columns) {
     factors_.load(columns, {0, groups_});
     for (int64_t j = 0; j < columns.count; j += kernel_.columns)
-      multiply_tile(columns.start + j, 0, j, 0);
+      multiply_tile(columns.start + j, 0, j, 0, nullptr);
   }
 
   void multiply_across(Span columns) {
+    const int64_t stride = product_.lines.row_axis().stride();
     const Span bytes{columns.start * kernel_.bits / 8, columns.count * kernel_.bits / 8};
     for (int64_t step = 0; step < product_.left.steps(); ++step) {
       const int64_t k = step * cube::kBandLines;
       if (k % product_.group_depth == 0) factors_.load(columns, {k / product_.group_depth, 1});
-      BandFetcher next_band(product_.lines, k + cube::kBandLines, bytes);
+      const auto band = reinterpret_cast<uintptr_t>(product_.lines.address(k, bytes.start));
+      cube::BandFetcher next_band{band + cube::kBandLines * stride, stride, bytes.count};
       for (int64_t j = 0; j < columns.count; j += kernel_.columns) {
-        next_band.fetch(cube::kBandLines * tile_bytes_);
-        multiply_tile(k, bytes.start + j * kernel_.bits / 8, j, step);
+        multiply_tile(k, bytes.start + j * kernel_.bits / 8, j, step, &next_band);
       }
     }
   }
@@ -201,16 +175,19 @@ class Worker {
     tile.line_bytes = tile_bytes_;
   }
 
-  CANN_INLINE void multiply_tile(int64_t line, int64_t byte, int64_t column, int64_t step) const {
+  CANN_INLINE void multiply_tile(int64_t line, int64_t byte, int64_t column, int64_t step,
+                                 cube::BandFetcher* next_band) const {
     cube::FewRowsTile tile;
     find_codes(line, byte, tile);
     tile.steps = product_.left.steps();
     tile.group_steps = product_.group_steps;
     tile.factors = factors_.from(column, 0);
+    cube::BandFetcher idle{reinterpret_cast<uintptr_t>(tile.codes), 0, 0};
     for (int64_t row = 0; row < product_.left.rows(); row += kernel_.rows) {
       tile.left = product_.left.words(row, step);
       tile.left_totals = product_.left.totals(row, step);
       tile.sums = {&sums_[row * stride_ + column], stride_};
+      tile.next_band = row == 0 ? next_band : &idle;
       kernel_.multiply(tile);
     }
   }
@@ -247,9 +224,6 @@ bool multiply_few_rows(cube::Engine engine, const cube::Operand& left, const Ten
 
   const FewRowsKernel kernel =
       cube::few_rows_kernel(engine, cann::bits_of(weights.dtype), lines.along_depth, sizes.rows);
-  // That kernel transposes the weights anew for each tile of rows, where packing does so once.
-  const bool transposes = kernel.has_integer_sums() && !kernel.along_depth;
-  if (transposes && sizes.rows > (kernel.bits == 8 ? 2 : 4) * kernel.rows) return false;
   const int64_t group_depth = has_groups ? blocks.depth : round_up(sizes.depth, kernel.step);
   const int64_t group_steps = lines.along_depth ? group_depth / kernel.step : 1;
   const ArrangedRows rows(kernel, left, sizes, group_steps);

@@ -142,7 +142,10 @@ void scaled_matmul(const ScaledMatmulArgs& args) {
   const Choices choices = choose_engines(first);
   if (args.count == 1) return multiply(choices, first);
   cube::for_each_product(
-      args.count, [&](int64_t index) { return sizes_of(args.product(index)); },
+      args.count,
+      [&](int64_t index) {
+        return args.have_equal_sizes ? sizes_of(first) : sizes_of(args.product(index));
+      },
       [&](int64_t index) { multiply(choices, args.product(index)); });
 }
 

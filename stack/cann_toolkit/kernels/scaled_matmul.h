@@ -48,6 +48,7 @@ struct ScaledProduct {
 struct ScaledMatmulArgs {
   int64_t count;
   FunctionRef<ScaledProduct(int64_t)> product;  // All have the same types and kinds of scale.
+  bool have_equal_sizes = false;
 };
 CANN_DECLARE_KERNEL(scaled_matmul, ScaledMatmulArgs);
 

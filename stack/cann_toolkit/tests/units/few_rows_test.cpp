@@ -65,10 +65,7 @@ void check(const Case& c) {
         to[n] = integers ? static_cast<double>(result.row<int32_t>(m)[n]) : result.row(m)[n];
     }
   };
-  if (!multiply_few_rows(c.engine, operand, weights, blocks, {c.rows, columns, depth}, keep)) {
-    EXPECT(integers && !c.along_depth && c.rows > 4);
-    return;
-  }
+  EXPECT(multiply_few_rows(c.engine, operand, weights, blocks, {c.rows, columns, depth}, keep));
   std::vector<double> column(depth);
   for (int64_t n = 0; n < columns; ++n) {
     for (int64_t k = 0; k < depth; ++k) {
