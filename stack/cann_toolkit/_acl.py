@@ -24,6 +24,10 @@ class IODims(ctypes.Structure):
         return cls(b"", len(dims), (c_int64 * _MOST)(*dims))
 
 
+class IODimsRange(ctypes.Structure):
+    _fields_ = (("rangeCount", c_size_t), ("range", c_int64 * 2 * _MOST))
+
+
 class Batch(ctypes.Structure):
     _fields_ = (("batchCount", c_size_t), ("batch", c_uint64 * _MOST))
 

@@ -81,10 +81,31 @@ def test_a_c_program_builds_and_runs_with_env(tmp_path, capsys, install):
 
 
 @pytest.mark.parametrize(
+    "flags",
+    [
+        "-Iruntime/include -Lruntime/lib64/stub -lascendcl",
+        "-Iinclude -Ldevlib -lacl_rt -lacl_mdl",
+    ],
+)
+def test_a_prefix_has_the_paths_that_samples_name(tmp_path, capsys, flags):
+    assert main(["env", "--install", str(tmp_path)]) == 0
+    (tmp_path / "main.cpp").write_text(
+        '#include "acl/acl.h"\n'
+        'int main() { ACL_APP_LOG(ACL_INFO, "%d", 1); ACL_APP_LOG(ACL_ERROR, "x");\n'
+        "  return aclInit(nullptr) || !aclmdlCreateDesc(); }"
+    )
+    script = capsys.readouterr().out + (
+        f'(cd "$ASCEND_HOME_PATH" && ${{CXX:-c++}} "$0/main.cpp" -o "$0/main" {flags}) && "$0/main"'
+    )
+    assert subprocess.check_output(["bash", "-euc", script, tmp_path]) == b""
+
+
+@pytest.mark.parametrize(
     "real",
     [
         "ascend-toolkit/set_env.sh",
         "ascend-toolkit/latest/lib64/libascendcl.so",
+        "ascend-toolkit/latest/runtime/lib64/libascendcl.so",
         "ascend-toolkit/8.0/version.cfg",
         "cann-9.1.0/set_env.sh",
         "opp/version.info",

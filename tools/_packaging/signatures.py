@@ -70,7 +70,8 @@ def _preprocessed(include: Path, compiler: Sequence[str]) -> str:
 
 def _signature(function: Any, typedefs: dict[str, Any]) -> list[str | None]:
     parameters = function.args.params if function.args else []
-    arguments = [_ctype(parameter.type, typedefs) for parameter in parameters]
+    named = [parameter for parameter in parameters if hasattr(parameter, "type")]  # Not `...`.
+    arguments = [_ctype(parameter.type, typedefs) for parameter in named]
     return [_ctype(function.type, typedefs), *filter(None, arguments)]
 
 

@@ -11,7 +11,14 @@ from cann_toolkit import _paths
 from ._main import CommandError
 
 _MARK = b"# Written by `cann-ops-nn env --install`: this is the software NPU, not CANN.\n"
-_LINKS = ("include", "lib64", "opp")
+# Under `latest/`: the other paths by which CMake files reach the same headers and libraries.
+_OTHER_PATHS = {
+    "devlib": "lib64",
+    "runtime/include": "../include",
+    "runtime/lib64/stub": "../../lib64",
+}
+_LINKS = ("include", "lib64", "opp", *_OTHER_PATHS)
+_FOLDERS = ("runtime", "runtime/lib64")
 # What a prefix of a real CANN holds, or the folder of one of its versions.
 _SIGNS_OF_CANN = (
     "cann",
@@ -56,8 +63,9 @@ def _install(home: Path, prefix: Path) -> Path:
         )
     script, latest = prefix / "ascend-toolkit/set_env.sh", prefix / "ascend-toolkit/latest"
     (prefix / "opp/vendors").mkdir(parents=True, exist_ok=True)
-    latest.mkdir(parents=True, exist_ok=True)
-    for name, target in zip(_LINKS, (home / "include", home / "lib64", Path("../../opp"))):
+    (latest / _FOLDERS[-1]).mkdir(parents=True, exist_ok=True)
+    targets = (home / "include", home / "lib64", "../../opp", *_OTHER_PATHS.values())
+    for name, target in zip(_LINKS, targets):
         (latest / name).unlink(missing_ok=True)
         (latest / name).symlink_to(target)
     (prefix / "opp/built-in").unlink(missing_ok=True)
@@ -75,10 +83,15 @@ def _not_ours(prefix: Path) -> list[Path]:
     found += [path for path in prefix.glob("opp/*") if not _is_ours_in_opp(path, script)]
     found += [path for path in toolkit.glob("[!.]*") if path not in (script, latest)]
     found += [path for path in (toolkit, script, latest) if path.is_symlink()]
-    found += [path for path in latest.glob("*") if path.name not in _LINKS or not path.is_symlink()]
+    entries = [path for folder in (".", *_FOLDERS) for path in (latest / folder).glob("*")]
+    found += [path for path in entries if not _is_ours_in_latest(path, latest)]
     if script.exists() and not script.read_bytes().startswith(_MARK):
         found.append(script)
     return found
+
+
+def _is_ours_in_latest(path: Path, latest: Path) -> bool:
+    return path.relative_to(latest).as_posix() in (_LINKS if path.is_symlink() else _FOLDERS)
 
 
 def _is_ours_in_opp(path: Path, script: Path) -> bool:

@@ -262,6 +262,8 @@ class _Compilation:
             if index in self._aipp:
                 format, shape = _NHWC, _common_shape([graph.inputs[index] for graph in graphs])
                 described["shape"] = shape
+                if self._aipp[index].is_nv12:
+                    described["nv12"] = 1
                 if "range" in described:
                     described["range"][1:] = [[size, size] for size in shape[1:]]
             inputs.append(

@@ -63,6 +63,7 @@ set_target_properties(torch_npu PROPERTIES
 if(NOT CANN_VENDOR)
   install(TARGETS torch_npu DESTINATION torch_npu/lib)
   install(TARGETS soft_npu_core ascendcl acl_rt nnopbase opapi_math DESTINATION lib64)
+  install(FILES ${TOOLKIT}/cmake/libacl_mdl.so.in DESTINATION lib64 RENAME libacl_mdl.so)
   install(DIRECTORY ${TOOLKIT}/include/ DESTINATION include)
   install(DIRECTORY ${TOOLKIT}/opp DESTINATION .)
 endif()

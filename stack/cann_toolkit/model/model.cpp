@@ -28,6 +28,7 @@ Port read_port(const Document& entry) {
             entry["shape"] ? read_shape(entry["shape"]) : Shape{-2},
             {},
             {}};
+  port.is_nv12 = entry["nv12"] && entry["nv12"].integer() && port.shape.rank() == 4;
   const auto& range = entry["range"].items();
   require(range.empty() || range.size() == static_cast<size_t>(port.shape.rank()), kInvalid,
           "the range of ", port.name, " has another rank");

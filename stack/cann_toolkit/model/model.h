@@ -16,6 +16,7 @@ struct Port {
   Shape shape;        // -1 where it varies; {-2} if even the rank does.
   Shape least, most;  // For an input; -1 is no bound.
   size_t max_bytes = 0;
+  bool is_nv12 = false;  // An image whose shape is [N, H * 3 / 2, W, 1].
 };
 
 enum class GearKind { kNone, kBatch, kImage, kDims };

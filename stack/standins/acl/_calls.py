@@ -40,6 +40,18 @@ def filling(
     return call
 
 
+def filling_last(name: str, kind: Any, count: int) -> Callable[..., tuple[int, ...]]:
+    """For a function whose last `count` arguments point to numbers that it fills."""
+    function = direct(name)
+
+    def call(*arguments: Any) -> tuple[int, ...]:
+        numbers = [kind() for _ in range(count)]
+        status = function(*arguments, *map(ctypes.byref, numbers))
+        return *(number.value for number in numbers), status
+
+    return call
+
+
 def _encoded(argument: Any) -> Any:
     if hasattr(argument, "__fspath__"):
         argument = argument.__fspath__()

@@ -1,8 +1,9 @@
 """Devices, contexts, streams, events and memory."""
 
-from ctypes import c_float, c_int, c_uint32, c_void_p
+from ctypes import c_float, c_int, c_size_t, c_uint32, c_void_p
 
-from ._calls import direct, filling
+from ._callbacks import launch_callback as launch_callback
+from ._calls import direct, filling, filling_last
 
 set_device = direct("aclrtSetDevice")
 reset_device = direct("aclrtResetDevice")
@@ -20,8 +21,13 @@ _current_context = filling("aclrtGetCurrentContext", c_void_p)
 create_stream = filling("aclrtCreateStream", c_void_p)
 destroy_stream = direct("aclrtDestroyStream")
 synchronize_stream = direct("aclrtSynchronizeStream")
+synchronize_stream_with_timeout = direct("aclrtSynchronizeStreamWithTimeout")
 stream_query = filling("aclrtStreamQuery", c_int)
 stream_wait_event = direct("aclrtStreamWaitEvent")
+
+subscribe_report = direct("aclrtSubscribeReport")
+unsubscribe_report = direct("aclrtUnSubscribeReport")
+process_report = direct("aclrtProcessReport")
 
 create_event = filling("aclrtCreateEvent", c_void_p)
 create_event_with_flag = filling("aclrtCreateEventWithFlag", c_void_p, at=0)
@@ -37,7 +43,9 @@ malloc = filling("aclrtMalloc", c_void_p, at=0)
 malloc_host = filling("aclrtMallocHost", c_void_p, at=0)
 free = direct("aclrtFree")
 free_host = direct("aclrtFreeHost")
+get_mem_info = filling_last("aclrtGetMemInfo", c_size_t, 2)
 memcpy = direct("aclrtMemcpy")
+memcpy2d = direct("aclrtMemcpy2d")
 memcpy_async = direct("aclrtMemcpyAsync")
 memset = direct("aclrtMemset")
 memset_async = direct("aclrtMemsetAsync")

@@ -1,11 +1,33 @@
-"""Addresses of Python's buffers, and back. Keep an object alive while its address is in use."""
+"""Threads, and addresses of Python's buffers. Keep an object alive while its address is in use."""
 
 from __future__ import annotations
 
 import ctypes
 import math
-from collections.abc import Sequence
+import threading
+from collections.abc import Callable, Sequence
 from typing import Any
+
+_INVALID_PARAM = 100000
+_threads: dict[int, threading.Thread] = {}
+
+
+def start_thread(function: Callable[[Any], Any], args: Any) -> tuple[int, int]:
+    """Runs `function(args)` on a new thread. Gives the id that `rt.subscribe_report` takes."""
+    thread = threading.Thread(target=function, args=(args,), daemon=True)
+    thread.start()
+    assert thread.ident is not None
+    _threads[thread.ident] = thread
+    return thread.ident, 0
+
+
+def stop_thread(thread_id: int) -> int:
+    """Waits for the thread, whose function the caller must have told to return."""
+    thread = _threads.pop(thread_id, None)
+    if thread is None:
+        return _INVALID_PARAM
+    thread.join()
+    return 0
 
 
 def bytes_to_ptr(data: bytes) -> int:

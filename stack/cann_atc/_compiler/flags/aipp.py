@@ -58,6 +58,10 @@ class Aipp:
         if starts_odd and self._format == "YUV420SP_U8" and "950" not in chip:
             raise self.refuse(f"on {chip}, a crop of YUV420SP_U8 must start at even positions")
 
+    @property
+    def is_nv12(self) -> bool:
+        return self._format == "YUV420SP_U8"
+
     def __getitem__(self, key: str) -> Any:
         return self._settings[key]
 

@@ -36,6 +36,11 @@ typedef struct aclmdlIODims {
   int64_t dims[ACL_MAX_DIM_CNT];
 } aclmdlIODims;
 
+typedef struct aclmdlIODimsRange {
+  size_t rangeCount;
+  int64_t range[ACL_MAX_DIM_CNT][2];
+} aclmdlIODimsRange;
+
 typedef struct aclmdlBatch {
   size_t batchCount;
   uint64_t batch[ACL_MAX_BATCH_NUM];
@@ -86,7 +91,13 @@ ACL_FUNC_VISIBILITY aclError aclmdlLoadFromMem(const void* model, size_t modelSi
                                                uint32_t* modelId);
 ACL_FUNC_VISIBILITY aclError aclmdlQuerySize(const char* fileName, size_t* workSize,
                                              size_t* weightSize);
-// The model keeps memory of its own, so the last four arguments have no effect.
+ACL_FUNC_VISIBILITY aclError aclmdlQuerySizeFromMem(const void* model, size_t modelSize,
+                                                    size_t* workSize, size_t* weightSize);
+// The model keeps memory of its own, so the last four arguments of these two have no effect.
+ACL_FUNC_VISIBILITY aclError aclmdlLoadFromMemWithMem(const void* model, size_t modelSize,
+                                                      uint32_t* modelId, void* workPtr,
+                                                      size_t workSize, void* weightPtr,
+                                                      size_t weightSize);
 ACL_FUNC_VISIBILITY aclError aclmdlLoadFromFileWithMem(const char* modelPath, uint32_t* modelId,
                                                        void* workPtr, size_t workSize,
                                                        void* weightPtr, size_t weightSize);
@@ -111,6 +122,10 @@ ACL_FUNC_VISIBILITY aclError aclmdlSetInputDynamicDims(uint32_t modelId, aclmdlD
 ACL_FUNC_VISIBILITY aclmdlDesc* aclmdlCreateDesc(void);
 ACL_FUNC_VISIBILITY aclError aclmdlDestroyDesc(aclmdlDesc* modelDesc);
 ACL_FUNC_VISIBILITY aclError aclmdlGetDesc(aclmdlDesc* modelDesc, uint32_t modelId);
+// These need no context, and leave no model loaded.
+ACL_FUNC_VISIBILITY aclError aclmdlGetDescFromFile(aclmdlDesc* modelDesc, const char* modelPath);
+ACL_FUNC_VISIBILITY aclError aclmdlGetDescFromMem(aclmdlDesc* modelDesc, const void* model,
+                                                  size_t modelSize);
 ACL_FUNC_VISIBILITY size_t aclmdlGetNumInputs(aclmdlDesc* modelDesc);
 ACL_FUNC_VISIBILITY size_t aclmdlGetNumOutputs(aclmdlDesc* modelDesc);
 // In bytes, of the largest gear or shape; 0 if there is no bound.
@@ -131,6 +146,12 @@ ACL_FUNC_VISIBILITY aclFormat aclmdlGetOutputFormat(const aclmdlDesc* modelDesc,
 // A size that varies is -1, and an unknown rank the single size -2.
 ACL_FUNC_VISIBILITY aclError aclmdlGetInputDims(const aclmdlDesc* modelDesc, size_t index,
                                                 aclmdlIODims* dims);
+// It differs for an NV12 image: that is [N, H, W, 3] above, and here as stored, [N, H*3/2, W, 1].
+ACL_FUNC_VISIBILITY aclError aclmdlGetInputDimsV2(const aclmdlDesc* modelDesc, size_t index,
+                                                  aclmdlIODims* dims);
+// The least and the most of each size, where -1 is no bound. An input with no range gives none.
+ACL_FUNC_VISIBILITY aclError aclmdlGetInputDimsRange(const aclmdlDesc* modelDesc, size_t index,
+                                                     aclmdlIODimsRange* dimsRange);
 ACL_FUNC_VISIBILITY aclError aclmdlGetOutputDims(const aclmdlDesc* modelDesc, size_t index,
                                                  aclmdlIODims* dims);
 // For the gear that was chosen last.

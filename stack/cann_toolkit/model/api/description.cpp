@@ -21,7 +21,14 @@ void write_dims(const std::string& name, const Sizes& sizes, aclmdlIODims* dims)
   dims->dimCount = std::copy(sizes.begin(), sizes.end(), dims->dims) - dims->dims;
 }
 
-void write_dims(const Port& port, aclmdlIODims* dims) { write_dims(port.name, port.shape, dims); }
+void write_dims(const Port& port, aclmdlIODims* dims) {
+  Shape shape = port.shape;
+  if (port.is_nv12) {
+    if (shape[1] > 0) shape[1] = shape[1] / 3 * 2;
+    shape[3] = 3;
+  }
+  write_dims(port.name, shape, dims);
+}
 
 size_t index_of(const std::vector<Port>& ports, const char* name) {
   const std::string wanted = &present(name, "name");
@@ -81,6 +88,28 @@ aclError aclmdlGetDesc(aclmdlDesc* modelDesc, uint32_t modelId) {
 
 CANN_DEFINE_PORT_QUERIES(Input, inputs)
 CANN_DEFINE_PORT_QUERIES(Output, outputs)
+
+aclError aclmdlGetInputDimsV2(const aclmdlDesc* modelDesc, size_t index, aclmdlIODims* dims) {
+  return status_of(__func__, [&] {
+    const Port& port = item(face_of(modelDesc).inputs, index);
+    write_dims(port.name, port.shape, dims);
+  });
+}
+
+aclError aclmdlGetInputDimsRange(const aclmdlDesc* modelDesc, size_t index,
+                                 aclmdlIODimsRange* dimsRange) {
+  return status_of(__func__, [&] {
+    const Interface& face = face_of(modelDesc);
+    const Port& port = item(face.inputs, index);
+    present(dimsRange, "dimsRange") = {};
+    if (face.gear_kind != GearKind::kNone || port.least == port.most) return;
+    dimsRange->rangeCount = port.shape.rank();
+    for (int i = 0; i < port.shape.rank(); ++i) {
+      dimsRange->range[i][0] = port.least[i];
+      dimsRange->range[i][1] = port.most[i];
+    }
+  });
+}
 
 aclError aclmdlGetCurOutputDims(const aclmdlDesc* modelDesc, size_t index, aclmdlIODims* dims) {
   return status_of(__func__, [&] {

@@ -36,13 +36,66 @@ void choose_gear(uint32_t model_id, aclmdlDataset* dataset, size_t index, GearKi
   live(dataset, "dataset").gear = gear;
 }
 
-void deliver(const Tensor& tensor, const Port& port, Object<aclDataBuffer>& buffer) {
+// A run's arguments as they were at its call. A stream that is paused starts it later, and the
+// caller may have changed or destroyed the datasets by then.
+struct Call {
+  struct Input {
+    Object<aclDataBuffer> buffer;
+    std::optional<Shape> shape;
+  };
+  struct Output {
+    Object<aclDataBuffer> buffer;
+    aclDataBuffer* handle;
+  };
+
+  std::shared_ptr<Model> model;
+  size_t gear;
+  std::vector<Input> inputs;
+  std::vector<Output> outputs;
+  aclmdlDataset* results;
+};
+
+Call::Input read_input(const Object<aclmdlDataset>::Entry& entry, const Port& port) {
+  const auto& buffer = live(entry.buffer, "an input's buffer");
+  const auto* description = find_object(entry.description);
+  if (description == nullptr) return {buffer, std::nullopt};
+  require(description->dtype == ACL_DT_UNDEFINED || description->dtype == port.dtype, kBadParameter,
+          "input ", port.name, " is described as ", TypeName{description->dtype},
+          ", but it must be ", TypeName{port.dtype});
+  return {buffer, description->shape};
+}
+
+Call read_call(uint32_t id, const aclmdlDataset* input, aclmdlDataset* output) {
+  const std::shared_ptr<Model> model = find_model_to_run(id);
+  const Interface& face = *model->interface();
+  const auto& sources = live(input, "input");
+  const auto& inputs = sources.entries;
+  const auto& outputs = live(output, "output").entries;
+  require(inputs.size() == face.inputs.size() && outputs.size() == face.outputs.size(),
+          kBadParameter, "the datasets hold ", inputs.size(), " inputs and ", outputs.size(),
+          " outputs, but the model has ", face.inputs.size(), " and ", face.outputs.size());
+  const size_t gear = sources.gear ? find_gear(face, *sources.gear) : face.largest_gear;
+  Call call{model, gear, {}, {}, output};
+  const size_t data_inputs = inputs.size() - (face.gear_kind != GearKind::kNone);
+  for (size_t i = 0; i < data_inputs; ++i) {
+    call.inputs.push_back(read_input(inputs[i], face.inputs[i]));
+  }
+  for (const auto& entry : outputs) {
+    call.outputs.push_back({live(entry.buffer, "an output's buffer"), entry.buffer});
+  }
+  return call;
+}
+
+void deliver(const Tensor& tensor, const Port& port, Call::Output& output) {
   const size_t bytes = tensor.numel() * tensor.element_size();
   if (bytes == 0) return;
+  auto& buffer = output.buffer;
   if (buffer.data == nullptr) {
+    auto& callers = live(output.handle, "an output's buffer");
     const aclError status = aclrtMalloc(&buffer.data, bytes, ACL_MEM_MALLOC_HUGE_FIRST);
     if (status != ACL_SUCCESS) fail(status, std::string(aclGetRecentErrMsg()));
     buffer.size = bytes;
+    callers = buffer;
   }
   require(buffer.size >= bytes, kBadParameter, "output ", port.name, " has a buffer of ",
           buffer.size, " bytes, but needs ", bytes);
@@ -50,58 +103,40 @@ void deliver(const Tensor& tensor, const Port& port, Object<aclDataBuffer>& buff
   if (buffer.data != tensor.data()) std::memmove(buffer.data, tensor.data(), bytes);
 }
 
-void execute(Model& model, const aclmdlDataset* input, aclmdlDataset* output) {
-  const Interface& face = *model.interface();
-  auto &sources = live(input, "input"), &results = live(output, "output");
-  const auto &inputs = sources.entries, &outputs = results.entries;
-  require(inputs.size() == face.inputs.size() && outputs.size() == face.outputs.size(),
-          kBadParameter, "the datasets hold ", inputs.size(), " inputs and ", outputs.size(),
-          " outputs, but the model has ", face.inputs.size(), " and ", face.outputs.size());
-  const auto read_input = [&](size_t i) {
-    const auto& buffer = live(inputs[i].buffer, "an input's buffer");
-    const auto* description = find_object(inputs[i].description);
-    const Port& port = face.inputs[i];
-    if (description && description->dtype != ACL_DT_UNDEFINED) {
-      require(description->dtype == port.dtype, kBadParameter, "input ", port.name,
-              " is described as ", TypeName{description->dtype}, ", but it must be ",
-              TypeName{port.dtype});
-    }
-    return Argument{buffer.data, buffer.size, description ? &description->shape : nullptr};
+void execute(Call& call) {
+  const auto& ports = call.model->interface()->outputs;
+  const auto find_input = [&](size_t i) {
+    const auto& [buffer, shape] = call.inputs[i];
+    return Argument{buffer.data, buffer.size, shape ? &*shape : nullptr};
   };
   const auto find_output = [&](size_t i) {
-    const auto& buffer = live(outputs[i].buffer, "an output's buffer");
+    const auto& buffer = call.outputs[i].buffer;
     return Argument{buffer.data, buffer.size, nullptr};
   };
   const auto take_output = [&](size_t i, const Tensor& tensor) {
-    deliver(tensor, face.outputs[i], live(outputs[i].buffer, "an output's buffer"));
-    results.describe(i, {tensor.dtype, face.outputs[i].format, tensor.shape});
+    deliver(tensor, ports[i], call.outputs[i]);
+    if (auto* results = find_object(call.results)) {
+      results->describe(i, {tensor.dtype, ports[i].format, tensor.shape});
+    }
   };
-  model.execute(sources.gear ? find_gear(face, *sources.gear) : face.largest_gear, read_input,
-                find_output, take_output);
-}
-
-// A handle that is not live has no memory to list. `execute` refuses it.
-void list_buffers(const aclmdlDataset* handle, const char* name, Ranges ranges) {
-  const auto* dataset = find_object(handle);
-  if (dataset == nullptr) return;
-  for (const auto& entry : dataset->entries) {
-    if (const auto* buffer = find_object(entry.buffer))
-      ranges.add(name, buffer->data, buffer->size);
-  }
+  call.model->execute(call.gear, find_input, find_output, take_output);
 }
 
 aclError submit_model(aclrtStream stream, const char* who, uint32_t id, const aclmdlDataset* input,
                       aclmdlDataset* output) {
-  std::shared_ptr<Model> model;
-  if (const aclError status = status_of(who, [&] { model = find_model_to_run(id); })) return status;
-  const auto reads = [input](Ranges ranges) { list_buffers(input, "input", ranges); };
-  const auto writes = [output, identity = model.get()](Ranges ranges) {
-    list_buffers(output, "output", ranges);
-    ranges.add("model", identity, sizeof(Model));  // Stands for its arena, which every run writes.
+  const auto call = std::make_shared<Call>();
+  if (const aclError status = status_of(who, [&] { *call = read_call(id, input, output); })) {
+    return status;
+  }
+  const auto reads = [&inputs = call->inputs](Ranges ranges) {
+    for (const auto& [buffer, shape] : inputs) ranges.add("input", buffer.data, buffer.size);
   };
-  return submit(stream, who, reads, writes, [who, input, output, model = std::move(model)] {
-    return status_of(who, [&] { execute(*model, input, output); });
-  });
+  const auto writes = [&outputs = call->outputs, model = call->model.get()](Ranges ranges) {
+    for (const auto& [buffer, handle] : outputs) ranges.add("output", buffer.data, buffer.size);
+    ranges.add("model", model, sizeof(Model));  // Stands for its arena, which every run writes.
+  };
+  return submit(stream, who, reads, writes,
+                [who, call] { return status_of(who, [&] { execute(*call); }); });
 }
 
 }  // namespace

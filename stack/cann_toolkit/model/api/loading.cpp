@@ -1,4 +1,6 @@
 // The table of loaded models.
+#include <functional>
+
 #include "model/api/handles.h"
 #include "runtime/core/state.h"
 #include "runtime/order/calls.h"
@@ -37,16 +39,46 @@ void reading(const std::string& source, FunctionRef<void()> action) {
   }
 }
 
-uint32_t load(const std::string& source, FunctionRef<OmFile()> contents) {
+// Where a model's bytes come from.
+struct Source {
+  static Source of_file(const char* path, const char* argument) {
+    return {&present(path, argument), [=] { return OmFile(path); }};
+  }
+
+  static Source of_memory(const void* model, size_t size) {
+    require(model != nullptr, kBadParameter, "model is null");
+    const char* fault = runtime::fault_of_range(model, size);
+    require(fault == nullptr, kBadParameter, "model ", fault);
+    return {"the model", [=] { return OmFile(model, size); }};
+  }
+
+  std::string name;
+  std::function<OmFile()> read;
+};
+
+std::shared_ptr<Model> build(const Source& source) {
   if (softNpuGetIsa() == SOFT_NPU_ISA_INVALID || softNpuGetDeviceCapacity() == 0)
     fail(kBadParameter, std::string(aclGetRecentErrMsg()));
-  int32_t device;
-  require(aclrtGetDevice(&device) == ACL_SUCCESS, ACL_ERROR_RT_CONTEXT_NULL,
-          "this thread has no context; call aclrtSetDevice first");
   const MemoryBudget budget;
   const MemoryBudget::Scope charged(budget);
   std::shared_ptr<Model> model;
-  reading(source, [&] { model = std::make_shared<Model>(contents(), budget); });
+  reading(source.name, [&] { model = std::make_shared<Model>(source.read(), budget); });
+  return model;
+}
+
+void query_size(const Source& source, size_t* work_size, size_t* weight_size) {
+  reading(source.name, [&] {
+    const OmFile file = source.read();
+    // Callers pass these to aclrtMalloc, which refuses 0.
+    present(work_size, "workSize") = std::max<size_t>(arena_bytes(file), 1);
+    present(weight_size, "weightSize") = std::max<size_t>(file.weights_size, 1);
+  });
+}
+
+uint32_t load(const Source& source) {
+  require(runtime::current_context() != nullptr, ACL_ERROR_RT_CONTEXT_NULL,
+          "this thread has no context; call aclrtSetDevice first");
+  const std::shared_ptr<Model> model = build(source);
   softNpuTrackMemory(model.get(), sizeof(Model), /*isPinned=*/false, nullptr);
   std::lock_guard lock(table().mutex);
   table().models[++table().last_id] = {model, runtime::current_context_handle()};
@@ -81,7 +113,7 @@ std::shared_ptr<Model> cann::model::find_model_to_run(uint32_t id) {
 aclError aclmdlLoadFromFile(const char* modelPath, uint32_t* modelId) {
   return status_of(__func__, [&] {
     uint32_t& id = present(modelId, "modelId");
-    id = load(&present(modelPath, "modelPath"), [&] { return OmFile(modelPath); });
+    id = load(Source::of_file(modelPath, "modelPath"));
   });
 }
 
@@ -92,22 +124,38 @@ aclError aclmdlLoadFromFileWithMem(const char* modelPath, uint32_t* modelId, voi
 
 aclError aclmdlLoadFromMem(const void* model, size_t modelSize, uint32_t* modelId) {
   return status_of(__func__, [&] {
-    require(model != nullptr, kBadParameter, "model is null");
-    const char* fault = runtime::fault_of_range(model, modelSize);
-    require(fault == nullptr, kBadParameter, "model ", fault);
     uint32_t& id = present(modelId, "modelId");
-    id = load("the model", [&] { return OmFile(model, modelSize); });
+    id = load(Source::of_memory(model, modelSize));
   });
 }
 
+aclError aclmdlLoadFromMemWithMem(const void* model, size_t modelSize, uint32_t* modelId, void*,
+                                  size_t, void*, size_t) {
+  return aclmdlLoadFromMem(model, modelSize, modelId);
+}
+
 aclError aclmdlQuerySize(const char* fileName, size_t* workSize, size_t* weightSize) {
+  return status_of(
+      __func__, [&] { query_size(Source::of_file(fileName, "fileName"), workSize, weightSize); });
+}
+
+aclError aclmdlQuerySizeFromMem(const void* model, size_t modelSize, size_t* workSize,
+                                size_t* weightSize) {
+  return status_of(__func__,
+                   [&] { query_size(Source::of_memory(model, modelSize), workSize, weightSize); });
+}
+
+aclError aclmdlGetDescFromFile(aclmdlDesc* modelDesc, const char* modelPath) {
   return status_of(__func__, [&] {
-    reading(&present(fileName, "fileName"), [&] {
-      const OmFile file(fileName);
-      // Callers pass these to aclrtMalloc, which refuses 0.
-      present(workSize, "workSize") = std::max<size_t>(arena_bytes(file), 1);
-      present(weightSize, "weightSize") = std::max<size_t>(file.weights_size, 1);
-    });
+    auto& description = live(modelDesc, "modelDesc");
+    description.interface = build(Source::of_file(modelPath, "modelPath"))->interface();
+  });
+}
+
+aclError aclmdlGetDescFromMem(aclmdlDesc* modelDesc, const void* model, size_t modelSize) {
+  return status_of(__func__, [&] {
+    auto& description = live(modelDesc, "modelDesc");
+    description.interface = build(Source::of_memory(model, modelSize))->interface();
   });
 }
 

@@ -18,6 +18,11 @@
 
 #define RETURN_IF_NO_CONTEXT() CONTEXT_OR_RETURN(any_context)
 
+#define RETURN_IF_BAD_TIMEOUT(milliseconds)                                                  \
+  if ((milliseconds) < -1)                                                                   \
+  return cann::report(ACL_ERROR_INVALID_PARAM, __func__, #milliseconds " is ", milliseconds, \
+                      ", but must be milliseconds, or -1 for no limit")
+
 #define RETURN_AS_STALE(handle) \
   return cann::report(ACL_ERROR_RT_PARAM_INVALID, __func__, #handle " was destroyed, or never made")
 

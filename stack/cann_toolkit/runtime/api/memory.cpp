@@ -1,7 +1,9 @@
 // Allocation, copies and fills.
+#include <algorithm>
 #include <cstring>
 
 #include "runtime/api/checks.h"
+#include "soft_npu/memory.h"
 #include "soft_npu/streams.h"
 
 using namespace cann;
@@ -15,11 +17,35 @@ aclError check_range(const char* who, const char* name, const void* start, size_
   return fault ? report(ACL_ERROR_RT_PARAM_INVALID, who, name, " ", fault) : ACL_SUCCESS;
 }
 
+aclError check_kind(const char* who, aclrtMemcpyKind kind) {
+  if (static_cast<unsigned>(kind) <= ACL_MEMCPY_DEFAULT) return ACL_SUCCESS;
+  return report(ACL_ERROR_INVALID_PARAM, who, "kind is not an aclrtMemcpyKind");
+}
+
+// For `height` rows of `width` bytes, which start `pitch` bytes apart.
+aclError check_rows(const char* who, const char* name, const void* start, size_t pitch,
+                    size_t width, size_t height) {
+  if (width > pitch) {
+    return report(ACL_ERROR_INVALID_PARAM, who, "width is ", width, ", but the pitch of ", name,
+                  " is ", pitch);
+  }
+  if (height > PTRDIFF_MAX / pitch) {
+    return report(ACL_ERROR_INVALID_PARAM, who, "the rows of ", name, " span too many bytes");
+  }
+  return check_range(who, name, start, (height - 1) * pitch + width);
+}
+
+auto rows_of(const char* name, const void* start, size_t pitch, size_t width, size_t height) {
+  return [=](Ranges ranges) {
+    for (size_t row = 0; row < height; ++row) {
+      ranges.add(name, static_cast<const char*>(start) + row * pitch, width);
+    }
+  };
+}
+
 aclError submit_copy(aclrtStream stream, const char* who, void* dst, size_t capacity,
                      const void* src, size_t count, aclrtMemcpyKind kind) {
-  if (static_cast<unsigned>(kind) > ACL_MEMCPY_DEFAULT) {
-    return report(ACL_ERROR_INVALID_PARAM, who, "kind is not an aclrtMemcpyKind");
-  }
+  if (const aclError status = check_kind(who, kind)) return status;
   if (count == 0) return ACL_SUCCESS;
   if (const aclError status = check_range(who, "dst", dst, count)) return status;
   if (const aclError status = check_range(who, "src", src, count)) return status;
@@ -76,11 +102,45 @@ aclError aclrtFreeHost(void* hostPtr) {
   return release(__func__, hostPtr, /*on_host=*/true);
 }
 
+aclError aclrtGetMemInfo(aclrtMemAttr attr, size_t* free, size_t* total) {
+  RETURN_IF_NULL(free);
+  RETURN_IF_NULL(total);
+  if (static_cast<unsigned>(attr) > ACL_HBM_MEM_P2P_NORMAL) {
+    return report(ACL_ERROR_INVALID_PARAM, __func__, "attr is not an aclrtMemAttr");
+  }
+  CONTEXT_OR_RETURN(context);
+  *total = softNpuGetDeviceCapacity();
+  if (*total == 0) return ACL_ERROR_INVALID_PARAM;  // A bad setting, which has been reported.
+  *free = *total - std::min<size_t>(*total, allocated_bytes(context->device));
+  return ACL_SUCCESS;
+}
+
 aclError aclrtMemcpy(void* dst, size_t destMax, const void* src, size_t count,
                      aclrtMemcpyKind kind) {
   RETURN_IF_NO_CONTEXT();
   if (const aclError status = check_capture_mode(__func__)) return status;
   return submit_copy(SOFT_NPU_HOST, __func__, dst, destMax, src, count, kind);
+}
+
+aclError aclrtMemcpy2d(void* dst, size_t dpitch, const void* src, size_t spitch, size_t width,
+                       size_t height, aclrtMemcpyKind kind) {
+  RETURN_IF_NO_CONTEXT();
+  if (const aclError status = check_capture_mode(__func__)) return status;
+  if (const aclError status = check_kind(__func__, kind)) return status;
+  if (width == 0 || height == 0) return ACL_SUCCESS;
+  if (const aclError status = check_rows(__func__, "dst", dst, dpitch, width, height))
+    return status;
+  if (const aclError status = check_rows(__func__, "src", src, spitch, width, height))
+    return status;
+  const auto copy = [=] {
+    for (size_t row = 0; row < height; ++row) {
+      std::memmove(static_cast<char*>(dst) + row * dpitch,
+                   static_cast<const char*>(src) + row * spitch, width);
+    }
+    return ACL_SUCCESS;
+  };
+  return submit(SOFT_NPU_HOST, __func__, rows_of("src", src, spitch, width, height),
+                rows_of("dst", dst, dpitch, width, height), copy);
 }
 
 aclError aclrtMemcpyAsync(void* dst, size_t destMax, const void* src, size_t count,

@@ -34,4 +34,17 @@ aclError aclFinalize() {
   return ACL_SUCCESS;
 }
 
+aclError aclrtGetVersion(int32_t* majorVersion, int32_t* minorVersion, int32_t* patchVersion) {
+  RETURN_IF_NULL(majorVersion);
+  RETURN_IF_NULL(minorVersion);
+  RETURN_IF_NULL(patchVersion);
+  *majorVersion = ACL_MAJOR_VERSION;
+  *minorVersion = ACL_MINOR_VERSION;
+  *patchVersion = ACL_PATCH_VERSION;
+  return ACL_SUCCESS;
+}
+
+// A card writes to a log file, and never to the program's own output. There is no such file here.
+void aclAppLog(aclLogLevel, const char*, const char*, uint32_t, const char*, ...) {}
+
 const char* aclGetRecentErrMsg() { return take_error(); }

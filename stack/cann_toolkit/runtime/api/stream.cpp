@@ -1,4 +1,7 @@
 // Streams and events.
+#include <chrono>
+#include <thread>
+
 #include "runtime/api/checks.h"
 #include "soft_npu/streams.h"
 
@@ -38,6 +41,23 @@ aclError aclrtDestroyStream(aclrtStream stream) {
 
 aclError aclrtSynchronizeStream(aclrtStream stream) {
   RETURN_IF_NO_CONTEXT();
+  return softNpuWaitOnHost(__func__, stream);
+}
+
+aclError aclrtSynchronizeStreamWithTimeout(aclrtStream stream, int32_t timeout) {
+  RETURN_IF_BAD_TIMEOUT(timeout);
+  RETURN_IF_NO_CONTEXT();
+  const auto deadline = std::chrono::steady_clock::now() + std::chrono::milliseconds(timeout);
+  while (timeout >= 0) {
+    bool is_done = false;
+    if (const aclError status = query_stream(__func__, stream, is_done)) return status;
+    if (is_done) break;
+    if (std::chrono::steady_clock::now() >= deadline) {
+      return report(ACL_ERROR_RT_STREAM_SYNC_TIMEOUT, __func__, "the stream is still paused after ",
+                    timeout, " ms, at an event or a callback");
+    }
+    std::this_thread::sleep_for(std::chrono::microseconds(100));
+  }
   return softNpuWaitOnHost(__func__, stream);
 }
 

@@ -126,6 +126,11 @@ aclError release(const char* who, void* address, bool on_host) {
                 on_host ? "aclrtMallocHost" : "aclrtMalloc", ", or is freed");
 }
 
+uint64_t allocated_bytes(int32_t device) {
+  std::lock_guard lock(ledger().mutex);
+  return ledger().used[device];
+}
+
 Allocation find_allocation(const void* address) {
   std::lock_guard lock(ledger().mutex);
   auto found = ledger().blocks.upper_bound(address);

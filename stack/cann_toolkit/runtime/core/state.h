@@ -66,6 +66,7 @@ ACL_FUNC_VISIBILITY Event* find<Event>(void* handle);
 inline constexpr int32_t kHost = -1;
 aclError allocate(const char* who, int32_t device, size_t size, void** address);
 aclError release(const char* who, void* address, bool on_host);
+uint64_t allocated_bytes(int32_t device);
 struct Allocation {
   void* start = nullptr;
   size_t size = 0;

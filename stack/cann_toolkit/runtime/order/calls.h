@@ -31,6 +31,13 @@ aclError wait_for_event(const char* who, aclrtEvent event);
 aclError query_event(const char* who, aclrtEvent event, bool& is_done);
 aclError time_between(const char* who, aclrtEvent start, aclrtEvent end, float& milliseconds);
 
+// callbacks.cpp. A thread is its pthread_t.
+aclError subscribe(const char* who, uint64_t thread, aclrtStream stream);
+aclError unsubscribe(const char* who, uint64_t thread, aclrtStream stream);
+aclError launch_callback(const char* who, aclrtCallback function, void* data, bool blocks,
+                         aclrtStream stream);
+aclError process_callback(const char* who, int32_t milliseconds);  // -1 is no limit.
+
 // blocks.cpp
 bool is_tracked(const void* address);
 

@@ -111,20 +111,6 @@ Stream* stream_that_can_go_on() {
   return nullptr;
 }
 
-// `status` is that of the step which may have let them go on. The latest failure is returned, as
-// its message is the one that this thread holds.
-aclError run_backlogs(Lock& lock, aclError status) {
-  while (Stream* const stream = stream_that_can_go_on()) {
-    stream->is_being_worked_on = true;
-    if (const aclError fault = advance(lock, *stream, stream->backlog.front())) status = fault;
-    stream->is_being_worked_on = false;
-    if (is_finished(stream->backlog.front())) stream->backlog.pop_front();
-    if (stream->handle == nullptr) stream->backlog.clear();  // Its context has been destroyed.
-    recount_deferring_streams();
-  }
-  return status != ACL_SUCCESS ? status : take_report();
-}
-
 aclError keep(Lock& lock, Stream& stream, const softNpuWork& work, const char* line) {
   if (work.keep == nullptr) {
     return report(ACL_ERROR_RT_STREAM_CAPTURED, work.name, "another thread made ", stream.name,
@@ -141,6 +127,18 @@ aclError keep(Lock& lock, Stream& stream, const softNpuWork& work, const char* l
 }
 
 }  // namespace
+
+aclError run_backlogs(Lock& lock, aclError status) {
+  while (Stream* const stream = stream_that_can_go_on()) {
+    stream->is_being_worked_on = true;
+    if (const aclError fault = advance(lock, *stream, stream->backlog.front())) status = fault;
+    stream->is_being_worked_on = false;
+    if (is_finished(stream->backlog.front())) stream->backlog.pop_front();
+    if (stream->handle == nullptr) stream->backlog.clear();  // Its context has been destroyed.
+    recount_deferring_streams();
+  }
+  return status != ACL_SUCCESS ? status : take_report();
+}
 
 aclError enqueue(Lock& lock, Stream& stream, Job job) {
   aclError status = ACL_SUCCESS;
@@ -169,6 +167,11 @@ bool is_any_backlog_moving() {
 }
 
 aclError report_endless(const char* who, const std::string& awaited) {
+  if (does_a_callback_block()) {
+    return report(SOFT_NPU_ERROR_ENDLESS_WAIT, who, "the host waits for ", awaited,
+                  ", which is paused at a callback. A card would hang here: the subscriber must be "
+                  "another thread, and must keep calling aclrtProcessReport");
+  }
   return report(SOFT_NPU_ERROR_ENDLESS_WAIT, who, "the host waits for ", awaited,
                 ", which is paused at a wait for an external event. A card would hang here: record "
                 "that event first");

@@ -50,6 +50,8 @@ Stream& new_stream() {
 void retire(Stream& stream) {
   if (stream.capture) abandon(*stream.capture);
   stream.update.reset();
+  stream.subscriber.reset();
+  stream.failure.reset();
   if (!stream.is_being_worked_on) stream.backlog.clear();
   HandlePool<Stream>::destroy(std::exchange(stream.handle, nullptr));
   recount_deferring_streams();
@@ -65,9 +67,15 @@ aclError refuse_if_capturing(const char* who, Stream& stream) {
                text("the host cannot wait for ", stream.name, " while that is capturing a graph"));
 }
 
-aclError wait_for(Lock& lock, const char* who, Stream& stream) {
+aclError wait_for_backlog(Lock& lock, const char* who, Stream& stream) {
   if (const aclError status = refuse_if_capturing(who, stream)) return status;
   if (!await(lock, [&] { return stream.backlog.empty(); })) return report_endless(who, stream.name);
+  const auto failure = std::exchange(stream.failure, std::nullopt);
+  return failure ? report(failure->status, who, failure->message) : ACL_SUCCESS;
+}
+
+aclError wait_for(Lock& lock, const char* who, Stream& stream) {
+  if (const aclError status = wait_for_backlog(lock, who, stream)) return status;
   return join_host(stream.clock);
 }
 
@@ -161,9 +169,7 @@ aclError wait_for_context(const char* who, void* context) {
   for (Lane lane = 0; lane < all_streams().size(); ++lane) {
     Stream& stream = stream_in(lane);
     if (stream.handle == nullptr || stream.context != context) continue;
-    if (const aclError status = refuse_if_capturing(who, stream)) return status;
-    if (!await(lock, [&] { return stream.backlog.empty(); }))
-      return report_endless(who, stream.name);
+    if (const aclError status = wait_for_backlog(lock, who, stream)) return status;
     done.join(stream.clock);
   }
   return join_host(done);

@@ -24,6 +24,11 @@ struct Update {
   Replace replacement;
 };
 
+struct Failure {
+  aclError status;
+  std::string message;
+};
+
 struct Stream {
   static constexpr HandleKind kKind = HandleKind::kStream;
   static constexpr Lane kNoLane = ~Lane{0};
@@ -43,6 +48,9 @@ struct Stream {
   std::optional<Update> update;
   std::list<Job> backlog;  // Its first job stands at a wait, unless a thread is working on it.
   bool is_being_worked_on = false;
+
+  std::optional<uint64_t> subscriber;  // The thread that runs its callbacks.
+  std::optional<Failure> failure;      // Of work that ran there. The host's next wait reports it.
 };
 
 // Null is the default stream of this thread's context. The result is null if there is none.
