@@ -31,23 +31,65 @@ def small_model():
 @pytest.mark.parametrize(
     ("name", "options"),
     [
-        ("AdamW", {}),
-        ("AdamW", {"lr": 0.1, "betas": (0.3, 0.8), "eps": 1e-3, "weight_decay": 0}),
         ("AdamW", {"amsgrad": True}),
         ("AdamW", {"maximize": True}),
         ("AdamW", {"lr": torch.tensor(0.01)}),
-        ("Adam", {}),
-        ("Adam", {"weight_decay": 0.1}),
         ("SGD", {"momentum": 0.9}),
         ("RMSprop", {}),
     ],
     ids=str,
 )
-def test_default_optimizers_give_the_cpus_bits(name, options, dtype):
+def test_other_optimizers_give_the_cpus_bits(name, options, dtype):
     model = small_model().to(dtype)
     optimizer = functools.partial(getattr(torch.optim, name), **options)
     got, expected = (trained(model, device, optimizer) for device in ("npu", "cpu"))
     torch.testing.assert_close(got, expected, rtol=0, atol=0)
+
+
+@pytest.mark.parametrize("dtype", [torch.float32, torch.float16, torch.bfloat16], ids=str)
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [
+        ("AdamW", {"eps": 1e-4}),
+        ("AdamW", {"lr": 0.1, "betas": (0.3, 0.8), "eps": 1e-3, "weight_decay": 0.5}),
+        ("Adam", {"eps": 1e-4}),
+        ("Adam", {"lr": 0.1, "eps": 1e-4, "weight_decay": 0.125}),
+    ],
+    ids=str,
+)
+def test_adam_is_as_exact_as_the_cpus_on_any_number_of_threads(name, options, dtype):
+    data = torch.Generator().manual_seed(2)
+    sizes = 1, 37, 70001  # The last spans two of the kernel's blocks.
+    start, *gradients = (
+        [torch.randn(n, generator=data).to(dtype) for n in sizes] for _ in range(4)
+    )
+
+    def stepped(device, dtype, threads=1):
+        parameters = [nn.Parameter(each.to(device, dtype, copy=True)) for each in start]
+        optimizer = getattr(torch.optim, name)(parameters, **options)
+        before = torch.get_num_threads()
+        torch.set_num_threads(threads)
+        for step in gradients:
+            for parameter, gradient in zip(parameters, step):
+                parameter.grad = gradient.to(device, dtype)
+            optimizer.step()
+        torch.set_num_threads(before)
+        moments = [optimizer.state[parameters[-1]][key] for key in ("exp_avg", "exp_avg_sq")]
+        return [each.detach().cpu().double() for each in (torch.cat(parameters), *moments)]
+
+    ours = stepped("npu", dtype)
+    torch.testing.assert_close(stepped("npu", dtype, threads=3), ours, rtol=0, atol=0)
+    for got, cpus, exact in zip(ours, stepped("cpu", dtype), stepped("cpu", torch.float64)):
+        assert (got - exact).abs().mean() <= 1.05 * (cpus - exact).abs().mean()
+        assert (got - exact).abs().max() <= 2 * (cpus - exact).abs().max()
+
+
+def test_float16_adam_fails_where_its_eps_rounds_to_zero():
+    for device in ("npu", "cpu"):
+        weight = nn.Parameter(torch.ones(3, dtype=torch.float16, device=device))
+        weight.grad = torch.zeros_like(weight)
+        torch.optim.Adam([weight]).step()
+        assert weight.isnan().all()
 
 
 def test_adam_handles_odd_parameters_and_counts_as_a_write():
@@ -63,7 +105,7 @@ def test_adam_handles_odd_parameters_and_counts_as_a_write():
         with pytest.raises(RuntimeError, match="modified by an inplace operation"):
             losses[-1].backward()
         results.append([groups[i]["params"] for i in range(4)])
-    torch.testing.assert_close(*results, rtol=0, atol=0, check_device=False)
+    torch.testing.assert_close(*results, check_device=False)
 
 
 @pytest.mark.filterwarnings("ignore::DeprecationWarning")

@@ -1,4 +1,4 @@
-"""Makes optimisers with default options fast on npu, with the bits that they give on the CPU."""
+"""Makes optimisers with default options fast on npu."""
 
 from __future__ import annotations
 
@@ -15,6 +15,7 @@ from .. import _backend
 from .._npu.streams import is_current_stream_capturing
 
 _PLAIN_TYPES = (Tensor, torch.nn.Parameter)
+_KERNEL_DTYPES = (torch.float32, torch.float16, torch.bfloat16)
 _NUMBERS = ("lr", "beta1", "beta2", "eps", "weight_decay")
 _VARIANTS = ("amsgrad", "maximize", "capturable", "differentiable", "has_complex")
 
@@ -27,7 +28,7 @@ def _is_plain_adam(lists: tuple[Any, ...], options: dict[str, Any]) -> bool:
         and options.get("grad_scale") is options.get("found_inf") is None
         and not any(options.get(name) for name in _VARIANTS)
         and all(isinstance(options.get(name), (int, float)) for name in _NUMBERS)
-        and bool(options.get("decoupled_weight_decay") or not options["weight_decay"])
+        and "decoupled_weight_decay" in options
         and all(map(_are_alike, *lists[:4]))
         and len({param.device for param in lists[0]}) == 1  # The step is work on one stream.
         and len({param.data_ptr() for param in lists[0]}) == len(lists[0])
@@ -36,24 +37,29 @@ def _is_plain_adam(lists: tuple[Any, ...], options: dict[str, Any]) -> bool:
 
 def _are_alike(param: Tensor, *others: Tensor) -> bool:
     wanted = (param.device, param.dtype, param.shape)
-    return param.device.type == "npu" and all(
+    is_for_kernel = param.device.type == "npu" and param.dtype in _KERNEL_DTYPES
+    return is_for_kernel and all(
         type(tensor) in _PLAIN_TYPES
+        and tensor.layout == torch.strided
         and tensor.is_contiguous()
+        and not tensor.is_neg()
         and (tensor.device, tensor.dtype, tensor.shape) == wanted
         for tensor in (param, *others)
     )
 
 
-def _adam_in_blocks(lists: tuple[Any, ...], options: dict[str, Any]) -> None:
+def _adam_in_one_pass(lists: tuple[Any, ...], options: dict[str, Any]) -> None:
     params, grads, averages, squares, _, counters = lists
     lr, beta1, beta2, eps, weight_decay = (options[name] for name in _NUMBERS)
     steps = [counter.add_(1).item() for counter in counters]
+    is_decoupled = options["decoupled_weight_decay"]
+    decay, l2 = (1 - lr * weight_decay, 0) if is_decoupled else (1, weight_decay)
     _backend.call_operator(
         "adam_step",
         [params, grads, averages, squares],
         [-lr / (1 - beta1**step) for step in steps],
         [(1 - beta2**step) ** 0.5 for step in steps],
-        [1 - lr * weight_decay, beta1, beta2, eps],
+        [decay, l2, beta1, beta2, eps],
     )
     torch.autograd.graph.increment_version([*params, *averages, *squares])
 
@@ -112,7 +118,7 @@ def install() -> None:
     @functools.wraps(original)
     def single_tensor_adam(*lists: Any, **options: Any) -> None:
         if not torch.compiler.is_compiling() and _is_plain_adam(lists, options):
-            _adam_in_blocks(lists, options)
+            _adam_in_one_pass(lists, options)
         else:
             original(*lists, **options)
 
@@ -121,5 +127,5 @@ def install() -> None:
         "torch.optim.adam",
         "_single_tensor_adam",
         single_tensor_adam,
-        "Adam on npu works in cache-sized blocks",
+        "Adam on npu is one pass over memory",
     )

@@ -52,11 +52,14 @@ bool are_plain_neighbours(const at::Tensor& first, const at::Tensor& second) {
   return is_plain(first) && is_plain(second) && first.device() == second.device();
 }
 
+aclDataType float_type_of(const at::Tensor& tensor) {
+  if (tensor.scalar_type() == at::kFloat) return ACL_FLOAT;
+  return tensor.scalar_type() == at::kHalf ? ACL_FLOAT16 : ACL_BF16;
+}
+
 Descriptor describe(const at::Tensor& tensor) {
   if (!tensor.defined()) return nullptr;
-  const aclDataType dtype = tensor.scalar_type() == at::kFloat  ? ACL_FLOAT
-                            : tensor.scalar_type() == at::kHalf ? ACL_FLOAT16
-                                                                : ACL_BF16;
+  const aclDataType dtype = float_type_of(tensor);
   const int64_t stored = tensor.storage().nbytes() / tensor.element_size();
   Descriptor descriptor(aclCreateTensor(
       tensor.sizes().data(), tensor.dim(), dtype, tensor.strides().data(), tensor.storage_offset(),

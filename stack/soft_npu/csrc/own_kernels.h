@@ -25,6 +25,8 @@ struct DestroyDescriptor {
 };
 using Descriptor = std::unique_ptr<aclTensor, DestroyDescriptor>;
 
+aclDataType float_type_of(const at::Tensor& tensor);  // Of float32, float16 or bfloat16.
+
 // Of float32, float16 or bfloat16. An undefined tensor gives null.
 Descriptor describe(const at::Tensor& tensor);
 

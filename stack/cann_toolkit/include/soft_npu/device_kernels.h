@@ -1,5 +1,5 @@
 // What the PyTorch device runs in place of torch's own CPU code, from libopapi_math.so. Private to
-// the device: it is not part of the C interface. Each call submits its work to `stream`.
+// the device: it is not part of the C interface. A call that takes a stream submits its work there.
 #ifndef SOFT_NPU_DEVICE_KERNELS_H_
 #define SOFT_NPU_DEVICE_KERNELS_H_
 
@@ -30,6 +30,24 @@ ACLNN_API aclnnStatus softNpuPrivateAttentionGrad(const softNpuPrivateAttentionC
                                                   const aclTensor* gradOut, aclTensor* gradQuery,
                                                   aclTensor* gradKey, aclTensor* gradValue,
                                                   aclrtStream stream);
+
+typedef struct {
+  void *parameter, *average, *square;  // Dense, and of one float type.
+  const void* gradient;
+  int64_t count;
+  aclDataType dtype;
+  double stepSize, correction;
+} softNpuPrivateAdamTensor;
+
+// The formula is in kernels/adam.cpp.
+typedef struct {
+  const softNpuPrivateAdamTensor* tensors;
+  size_t tensorCount;
+  double decay, l2, beta1, beta2, eps;
+} softNpuPrivateAdamCall;
+
+// It runs at once, as a part of the work that its caller has submitted.
+ACLNN_API aclnnStatus softNpuPrivateAdam(const softNpuPrivateAdamCall* call);
 
 #ifdef __cplusplus
 }
