@@ -92,10 +92,12 @@ def _parse(path: Path) -> ast.AST:
 
 
 def _text(node: ast.AST) -> str:
+    if isinstance(node, ast.JoinedStr):  # An f-string, whose computed parts are not known.
+        return "".join(_text(part) or "?" for part in node.values)
     return node.value if isinstance(node, ast.Constant) and isinstance(node.value, str) else ""
 
 
 def _builder_name(node: ast.AST) -> str:
     if isinstance(node, ast.Call) and getattr(node.func, "attr", "") == "__init__" and node.args:
-        return _text(node.args[0])
+        return _text(node.args[0]) if isinstance(node.args[0], ast.Constant) else ""
     return ""

@@ -249,7 +249,7 @@ class OmTarget:
             if "change_anything" in spoilt.story or "change_bytes" in spoilt.story:
                 _reports.describe("m.om")
                 if len(spoilt.data) % 8 == 0:
-                    _reports.write_json("m.om", "m.json", False, Spared())
+                    _reports.write_json("m.om", "m.json", False, False, Spared())
         stage = "refused at load"
         try:
             with cann_atc.load("m.om") as model:

@@ -30,11 +30,14 @@ def test_every_operator():
     installed = [op for op in all_operators() if hasattr(op, "function")]  # Some are experimental.
     calls = [(op, call.npu()) for op in installed for call in op.seeded_samples()[:2]]
 
+    def digest_of(operator, call):
+        return digest(results_of(operator, operator.with_own_outputs(call)))
+
     def digests(thread):
         # Pairs of threads keep step, so calls meet both the same operator and others.
         first = thread // 2 * len(calls) // THREADS
         order = [*range(first, len(calls)), *range(first)]
-        return {index: digest(results_of(*calls[index])) for index in order}
+        return {index: digest_of(*calls[index]) for index in order}
 
     with deterministic():
         alone = digests(0)

@@ -12,7 +12,8 @@ from cann_toolkit._jit._tools import find_compiler
 
 def read(folder, text):
     includes = "".join(f"#include <std{name}.h>\n" for name in ("bool", "def", "int"))
-    (folder / "some.h").write_text(includes + text)
+    (folder / "acl").mkdir()
+    (folder / "acl/some.h").write_text(includes + text)
     return signatures.read(folder, find_compiler().command)
 
 

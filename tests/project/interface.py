@@ -27,7 +27,8 @@ PAGES += ["stack/npu_ops/*/*/README.md"]
 SHOWN_WHOLE = ("acl.", "torch_npu.npu.")
 # Helpers that those modules import, and experimental operators, which carry no promise.
 UNPROMISED = re.compile(
-    r"[.:](missing_attribute|direct|filling|interruptible|byref|FROM_ACL|Batch|HW|IODims|"
+    r"[.:](missing_attribute|direct|filling|filling_last|interruptible|byref|FROM_ACL|"
+    r"Batch|HW|IODims|IODimsRange|"
     + "|".join(folder.name for folder in TREE.glob("experimental/*/*"))
     + r")\b"
 )
@@ -129,6 +130,8 @@ def symbols():
 
     found = {}
     for library in sorted((_paths.home() / "lib64").glob("*.so")):
+        if library.name == "libacl_mdl.so":  # A linker script, which names libascendcl.
+            continue
         table = subprocess.check_output(["nm", "-D", "--defined-only", library], text=True)
         for name in re.findall(r" T (acl\w+)", table):
             found[f"{library.name}:{name}"] = []

@@ -73,9 +73,18 @@ def _keeping_format(deep_copy: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def install() -> None:
-    for owner, kind in zip(("torch:Tensor", "torch.nn:Parameter"), _LABELLED):
-        why = "a deep copy of an npu tensor keeps its format"
-        patch(owner, "__deepcopy__", _keeping_format(kind.__deepcopy__), why)
+    patch(
+        "torch:Tensor",
+        "__deepcopy__",
+        _keeping_format(torch.Tensor.__deepcopy__),
+        "a deep copy of an npu tensor keeps its format",
+    )
+    patch(
+        "torch.nn:Parameter",
+        "__deepcopy__",
+        _keeping_format(torch.nn.Parameter.__deepcopy__),
+        "a deep copy of an npu parameter keeps its format",
+    )
     copyreg.pickle(torch.Generator, _reduce_generator)
     patch(
         "torch.multiprocessing.reductions",

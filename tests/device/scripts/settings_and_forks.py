@@ -47,7 +47,7 @@ assert (x + x).tolist() == [2, 2]
 del full
 
 for dtype in (torch.float32, torch.bfloat16, torch.float8_e4m3fn, torch.float8_e5m2fnuz):
-    assert torch.empty(5, dtype=dtype, device="npu").float().isnan().all()
+    assert torch.empty(5, dtype=dtype, device="npu").cpu().float().isnan().all()
 assert torch.empty_like(x, dtype=torch.int32).tolist() == [-1, -1]
 assert torch.empty(3, dtype=torch.bool, device="npu").sum() == 3
 assert x.clone().resize_(500)[2:].isnan().all()

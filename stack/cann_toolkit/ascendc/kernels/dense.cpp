@@ -1,6 +1,6 @@
 #include "ascendc/kernels/dense.h"
 
-#include "ops/kernels/elementary.h"
+#include "simd/elementary.h"
 #include "simd/hifloat8.h"
 #include "simd/simd.h"
 

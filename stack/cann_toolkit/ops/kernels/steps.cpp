@@ -1,7 +1,7 @@
 #include "ops/kernels/steps.h"
 
 #include "opdev/error.h"
-#include "ops/kernels/elementary.h"
+#include "simd/elementary.h"
 
 namespace cann::CANN_ISA {
 namespace {

@@ -7,11 +7,13 @@ def samples():
     for dtype in *FLOATS, torch.int8:
         yield Call((9 * torch.randn(*random_shape(), 17, 40)).to(dtype), 29)
     yield Call(torch.randn(300, 400), 2)
+    yield Call(torch.randn(5), 29)
+    yield Call(torch.randn([2] * 8), 2)  # As many dimensions as a card takes.
 
 
 def bad_inputs():
-    yield Call(torch.ones(4, 4), 3), "acl_format 3 is not implemented"
-    yield Call(torch.ones(4), 29), "input has shape"
+    yield Call(torch.ones(4, 4), 3), "acl_format is 3, which an Ascend950 lacks"
+    yield Call(torch.ones(4, 4), 7), "acl_format 7 is not implemented"
 
 
 OPERATORS = [Operator("npu_format_cast", lambda input, _: input.clone(), samples, bad_inputs)]
