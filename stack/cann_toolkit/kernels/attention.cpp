@@ -1,4 +1,5 @@
 // Attention with an online softmax: the output so far is rescaled whenever a row's maximum grows.
+#include "kernels/attention_decoding.h"
 #include "kernels/attention_tiles.h"
 #include "opdev/parallel.h"
 
@@ -10,7 +11,7 @@ class ForwardWorker {
   ForwardWorker(const AttentionArgs& args, cube::Engine engine)
       : args_(args),
         engine_(engine),
-        features_(args.value.shape[-1]),
+        features_(args.value_features()),
         keys_(engine, PackedTokens::kLeft, PackedTokens::kOverFeatures),
         values_(engine, PackedTokens::kLeft, PackedTokens::kOverTokens),
         queries_(engine, PackedTokens::kRight, PackedTokens::kOverFeatures),
@@ -18,8 +19,7 @@ class ForwardWorker {
 
   void attend(const AttentionSequence& sequence, int64_t head, Span rows) {
     pack_keys_and_values(sequence, head / args_.heads_per_key_head());
-    const Span tokens{sequence.first_query, sequence.queries};
-    queries_.pack(head_of(args_.query, sequence.batch, head, tokens), rows);
+    queries_.pack(TokenRows(args_, sequence, TokenRows::kQueries), head, rows);
     std::fill_n(max_, kTileQueries, -kMaxFloat);  // Finite, so that a hidden row gives no NaN.
     std::fill_n(total_, kTileQueries, 0.0f);
     std::fill_n(sums_.get(), features_ * kTileQueries, 0.0f);
@@ -36,24 +36,29 @@ class ForwardWorker {
 
     float factors[kTileQueries] = {};
     for (int64_t q = 0; q < rows.count; ++q) {
-      if (total_[q] != 0) factors[q] = 1 / total_[q];
-      if (!args_.row_max) continue;
-      const int64_t row = args_.statistics_row(sequence, head, rows.start + q);
-      for (int copy = 0; copy < 8; ++copy) {
-        args_.row_max.at<float>(row, copy) = max_[q];
-        args_.row_sum.at<float>(row, copy) = total_[q];
-      }
+      factors[q] = finish_softmax(args_, sequence, head, rows.start + q, max_[q], total_[q]);
     }
+    if (args_.out_scale) return store_quantised(sequence, head, rows, factors);
+    const Span tokens{sequence.first_query, sequence.queries};
     store_transposed(sums_.get(), factors, head_of(args_.out, sequence.batch, head, tokens), rows);
   }
 
  private:
+  void store_quantised(const AttentionSequence& sequence, int64_t head, Span rows,
+                       const float* factors) {
+    const Scratch<float> results(rows.count * features_);
+    const Matrix matrix(Tensor::over(results.get(), ACL_FLOAT, {rows.count, features_}));
+    store_transposed(sums_.get(), factors, matrix, {0, rows.count});
+    for (int64_t q = 0; q < rows.count; ++q) {
+      store_result_row(args_, sequence, head, rows.start + q, &results[q * features_], 1);
+    }
+  }
+
   void pack_keys_and_values(const AttentionSequence& sequence, int64_t head) {
     if (&sequence == packed_sequence_ && head == packed_head_) return;
     packed_sequence_ = &sequence, packed_head_ = head;
-    const Span tokens{sequence.first_key, sequence.keys};
-    keys_.pack(head_of(args_.key, sequence.batch, head, tokens), {0, tokens.count});
-    values_.pack(head_of(args_.value, sequence.batch, head, tokens), {0, tokens.count});
+    keys_.pack(TokenRows(args_, sequence, TokenRows::kKeys), head, {0, sequence.keys});
+    values_.pack(TokenRows(args_, sequence, TokenRows::kValues), head, {0, sequence.keys});
   }
 
   // Turns one vector of queries' scores into exp(score - max), and updates what depends on the max.
@@ -96,15 +101,18 @@ class ForwardWorker {
 }  // namespace
 
 void attention(const AttentionArgs& args) {
-  const cube::Engine engine =
-      cube::engine_for(args.float32_products ? ACL_FLOAT : args.query.dtype);
+  decode_short_sequences(args);
+  const cube::Engine engine = cube::engine_for(args.product_type());
   // A task is one block of queries of one head. Those of a head are neighbours, so that a thread
   // packs its keys once.
   const Scratch<int64_t> ends(args.sequences.size());
   int64_t tasks = 0, listed = 0;
   for (const auto& sequence : args.sequences) {
-    ends[listed++] = tasks += args.heads() * ceil_div(sequence.queries, kTileQueries);
+    if (!is_decoded(args, sequence))
+      tasks += args.heads() * ceil_div(sequence.queries, kTileQueries);
+    ends[listed++] = tasks;
   }
+  if (tasks == 0) return;
   const int threads = args.query.numel() < kElementsPerThread / 4 ? 1 : thread_count();
   parallel_ranges(tasks, threads, [&](NextTask next) {
     ForwardWorker worker(args, engine);

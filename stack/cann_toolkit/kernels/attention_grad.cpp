@@ -41,9 +41,10 @@ class KeyHeadGradients {
 
   void compute() {
     const Span all{0, sequence_.keys};
-    keys_.pack(of_key_head(args_.key), all);
-    keys_transposed_.pack(of_key_head(args_.key), all);
-    values_.pack(of_key_head(args_.value), all);
+    const TokenRows keys(args_, sequence_, TokenRows::kKeys);
+    keys_.pack(keys, key_head_, all);
+    keys_transposed_.pack(keys, key_head_, all);
+    values_.pack(TokenRows(args_, sequence_, TokenRows::kValues), key_head_, all);
     const int64_t group = args_.heads_per_key_head();
     for (int64_t head = key_head_ * group; head < (key_head_ + 1) * group; ++head) {
       for (int64_t q = 0; q < sequence_.queries; q += kTileQueries) {
@@ -92,13 +93,14 @@ class KeyHeadGradients {
   }
 
   void add_block(int64_t head, Span rows) {
-    const Matrix query = of_head(args_.query, head), grad_out = of_head(args_.grad_out, head);
-    queries_.pack(query, rows);
-    query_rows_.pack(query, rows);
+    const TokenRows query(args_, sequence_, TokenRows::kQueries);
+    const Matrix grad_out = of_head(args_.grad_out, head);
+    queries_.pack(query, head, rows);
+    query_rows_.pack(query, head, rows);
     grad_out_.pack(grad_out, rows);
     grad_out_rows_.pack(grad_out, rows);
     read_statistics(head, rows, grad_out);
-    std::fill_n(grad_queries_.get(), query.columns() * kTileQueries, 0.0f);
+    std::fill_n(grad_queries_.get(), query.features() * kTileQueries, 0.0f);
 
     const QueryBlock block(args_, sequence_, head, rows);
     block.for_each_tile(engine_, keys_, queries_, weights_.get(), [&](Span keys) {
@@ -115,12 +117,15 @@ class KeyHeadGradients {
       grad_keys_.add(engine_, keys, as_left(grads_), query_rows_, rows.count);
       cube::multiply_words(engine_, keys_transposed_.left(keys.start),
                            tile_as_right(engine_, grads_.get(), keys.count, spare_.get()),
-                           {grad_queries_.get(), kTileQueries}, query.columns(), rows.count,
+                           {grad_queries_.get(), kTileQueries}, query.features(), rows.count,
                            cube::words_in(engine_, keys.count), true);
     });
     float ones[kTileQueries];
     std::fill_n(ones, kTileQueries, 1.0f);
     store_transposed(grad_queries_.get(), ones, of_head(args_.grad_query, head), rows);
+    if (!args_.query_rope) return;
+    store_transposed(&grad_queries_[args_.query.shape[3] * kTileQueries], ones,
+                     of_head(args_.grad_query_rope, head), rows);
   }
 
   using P = PackedTokens;
@@ -133,9 +138,9 @@ class KeyHeadGradients {
   P queries_{engine_, P::kRight, P::kOverFeatures}, query_rows_{engine_, P::kRight, P::kOverTokens};
   P grad_out_{engine_, P::kRight, P::kOverFeatures},
       grad_out_rows_{engine_, P::kRight, P::kOverTokens};
-  TokenSums grad_keys_{sequence_.keys, args_.key.shape[-1]};
+  TokenSums grad_keys_{sequence_.keys, args_.features()};
   TokenSums grad_values_{sequence_.keys, args_.value.shape[-1]};
-  Scratch<float> grad_queries_{args_.query.shape[-1] * kTileQueries};
+  Scratch<float> grad_queries_{args_.features() * kTileQueries};
   Scratch<float> weights_{kTileSize}, grads_{kTileSize};
   Scratch<cube::Word> spare_{kTileSize / 2};
   // mean_grad_ is the softmax-weighted mean of the weights' gradients: out times grad_out.
@@ -146,7 +151,7 @@ class KeyHeadGradients {
 }  // namespace
 
 void attention_grad(const AttentionGradArgs& args) {
-  const cube::Engine engine = cube::engine_for(args.query.dtype);
+  const cube::Engine engine = cube::engine_for(args.product_type());
   const int64_t key_heads = args.key.shape[1];
   const int threads = args.query.numel() < kElementsPerThread / 4 ? 1 : thread_count();
   parallel_tasks(args.sequences.size() * key_heads, threads, [&](NextTask next) {

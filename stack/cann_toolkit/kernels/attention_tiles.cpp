@@ -37,12 +37,38 @@ template <class Read, class Combine>
   }
 }
 
+// One head's rows, wherever they lie.
+class HeadOperand final : public cube::Operand {
+ public:
+  HeadOperand(const TokenRows& rows, int64_t head, bool along_depth)
+      : Operand(rows.in_place() ? rows.dtype() : ACL_FLOAT, along_depth),
+        rows_(rows),
+        head_(head) {}
+
+  const void* line(int64_t token, int64_t start, int64_t count, void* tile) const override {
+    if (rows_.in_place()) return rows_.address(token, head_) + start * rows_.element_size();
+    rows_.widen_row(token, head_, {start, count}, static_cast<float*>(tile));
+    return tile;
+  }
+
+ private:
+  const TokenRows& rows_;
+  int64_t head_;
+};
+
 }  // namespace
 
 void PackedTokens::pack(const Matrix& tokens, Span rows) {
+  pack_lines(cube::PlainOperand(tokens, depth_ == kOverFeatures), rows, {0, tokens.columns()});
+}
+
+void PackedTokens::pack(const TokenRows& tokens, int64_t head, Span rows) {
+  if (const Matrix plain = tokens.as_matrix(head)) return pack(plain, rows);
+  pack_lines(HeadOperand(tokens, head, depth_ == kOverFeatures), rows, {0, tokens.features()});
+}
+
+void PackedTokens::pack_lines(const cube::Operand& operand, Span rows, Span features) {
   const bool over_features = depth_ == kOverFeatures;
-  const cube::PlainOperand operand(tokens, over_features);
-  const Span features{0, tokens.columns()};
   const Span outer = over_features ? rows : features, depth = over_features ? features : rows;
   if (side_ == kLeft) {
     left_ = block_.as_left(operand, outer, depth);
@@ -113,7 +139,7 @@ void store_transposed(const float* sums, const float* factors, const Matrix& out
 QueryBlock::QueryBlock(const AttentionArgs& args, const AttentionSequence& sequence, int64_t head,
                        Span queries)
     : args_(args), sequence_(sequence), head_(head), queries_(queries) {
-  const int64_t diagonal = args.from_bottom_right ? sequence.keys - sequence.queries : 0;
+  const int64_t diagonal = args.diagonal(sequence);
   lowest_ = diagonal - args.back;
   highest_ = diagonal + args.ahead;
   if (args.shift) shift_ = head_of(args.shift, sequence.batch, head, queries);

@@ -5,24 +5,16 @@
 #include <algorithm>
 
 #include "cube/pack.h"
-#include "kernels/attention.h"
+#include "kernels/attention_rows.h"
 #include "simd/simd.h"
 
 namespace cann::CANN_ISA {
-
-using cube::Span;
 
 // A tile and a panel of queries of 64 features fit in the first-level cache together. The keys are
 // whole register tiles and whole vectors.
 inline constexpr int64_t kTileQueries = 64;
 inline constexpr int64_t kTileKeys = 96;
 inline constexpr int64_t kTileSize = kTileKeys * kTileQueries;
-
-// One head of one sequence of a [B, N, S, D] tensor, as [S, D].
-inline Matrix head_of(const Tensor& tensor, int64_t batch, int64_t head, Span tokens) {
-  return Matrix(
-      tensor.selected(0, batch).selected(0, head).narrowed(0, tokens.start, tokens.count));
-}
 
 // Rows of a [tokens, D] matrix packed for Cube, to be summed over either D or the tokens.
 class PackedTokens {
@@ -34,6 +26,7 @@ class PackedTokens {
       : engine_(engine), side_(side), depth_(depth), block_(engine) {}
 
   void pack(const Matrix& tokens, Span rows);
+  void pack(const TokenRows& tokens, int64_t head, Span rows);
 
   // From a token on.
   cube::LeftWords left(int64_t token) const {
@@ -45,6 +38,8 @@ class PackedTokens {
   cube::RightWords right() const { return right_; }
 
  private:
+  void pack_lines(const cube::Operand& tokens, Span rows, Span features);
+
   cube::Engine engine_;
   Side side_;
   Depth depth_;
@@ -89,7 +84,7 @@ class QueryBlock {
       const Hidden hidden = hidden_by_mask(part);
       if (hidden == kAll) continue;
       cube::multiply_words(engine, keys.left(k), queries.right(), {tile, kTileQueries}, part.count,
-                           queries_.count, cube::words_in(engine, args_.key.shape[-1]), false);
+                           queries_.count, cube::words_in(engine, args_.features()), false);
       finish_scores(part, hidden == kSome, tile);
       visit(part);
     }

@@ -21,6 +21,12 @@ bool is_worth_cube(at::ScalarType dtype, at::IntArrayRef result, int64_t depth) 
   return dtype == at::kFloat ? columns >= 16 : rows >= 4;
 }
 
+// A decoding step's few rows times a layer's 16-bit weights, which the kernel then reads in place.
+bool is_decoding_product(const at::Tensor& left, const at::Tensor& right) {
+  return left.element_size() == 2 && left.size(-2) <= 8 && right.stride(-2) == 1 &&
+         right.size(-2) % 16 == 0 && right.size(-2) * right.size(-1) >= 1 << 16;
+}
+
 bool is_real(const c10::IValue& number) { return number.isInt() || number.isDouble(); }
 
 // The arguments are ([addend], left, right, [beta, alpha], [out]).
@@ -41,7 +47,9 @@ bool multiply_on_cube(const c10::FunctionSchema& schema, torch::jit::Stack& stac
   sizes[kRank - 1] = right.size(-1);
   const at::IntArrayRef shape(sizes);
   const at::ScalarType dtype = left.scalar_type();
-  if (!prefers_cube(dtype, is_worth_cube(dtype, shape, left.size(-1)))) return false;
+  const bool worthwhile =
+      is_decoding_product(left, right) || is_worth_cube(dtype, shape, left.size(-1));
+  if (!prefers_cube(dtype, worthwhile)) return false;
   check_tiled_weight(schema.operator_name(), right);
 
   at::Tensor addend, out;

@@ -52,6 +52,14 @@ def products(dtype):
     assert out._version > version
 
 
+def decoding_products(dtype):
+    """A few rows times a layer's weights, which are read where they lie."""
+    m, n, k = random.randint(1, 8), random.choice((1, 31, 32, 1100)), random.choice((16, 48, 208))
+    x, bias = strided(m, k, dtype=dtype), strided(n, dtype=dtype)
+    weight = torch.randn(n, k + random.choice((0, 3)), dtype=dtype, device="npu")[:, :k]
+    check(F.linear(x, weight, bias), F.linear(*map(exact, (x, weight, bias))), k**0.5)
+
+
 def attention(dtype):
     batch, groups, heads = (random.randint(1, 2) for _ in range(3))
     queries, keys, width = (random.choice((1, 5, 17, 64, 100)) for _ in range(3))
@@ -114,7 +122,9 @@ def odd_calls_are_left_to_torch():
 
 random.seed(0)
 torch.manual_seed(0)
-for case, dtype, _ in itertools.product((products, attention), DTYPES, range(40)):
+for case, dtype, _ in itertools.product(
+    (products, attention, decoding_products), DTYPES, range(40)
+):
     case(dtype)
 cube_really_runs()
 a_large_result_is_streamed_whole()

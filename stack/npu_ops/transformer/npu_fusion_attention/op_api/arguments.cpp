@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "common/numbers.h"
+#include "kernels/attention_checks.h"
 
 namespace cann {
 namespace {
@@ -20,17 +21,6 @@ std::string_view layout_of(const AttentionRequest& request) {
   }
   fail(kInvalid, "input_layout is '", request.layout,
        "', but it must be BSH, SBH, BSND, BNSD or TND");
-}
-
-// `heads` matters only to the layouts that merge the heads with their features.
-Tensor as_heads(const Tensor& tensor, std::string_view layout, int64_t heads) {
-  tensor.require_rank(layout.size(), layout.size());
-  if (layout == "BNSD") return tensor;
-  if (layout == "BSND") return tensor.transposed(1, 2);
-  if (layout == "TND") return tensor.split(0, 1).transposed(1, 2);
-  tensor.require_that(heads > 0 && tensor.shape[2] % heads == 0, kInvalid,
-                      "its last dimension must hold ", heads, " whole heads");
-  return (layout == "SBH" ? tensor.transposed(0, 1) : tensor).split(2, heads).transposed(1, 2);
 }
 
 void check_operands(const AttentionRequest& request, AttentionArgs& args) {
