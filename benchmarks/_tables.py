@@ -50,14 +50,12 @@ def _operator(row: Row) -> Cells:
     }
 
 
-def _training(row: Row) -> Cells:
+def _job(row: Row) -> Cells:
     return {
-        "Step": row["label"],
+        "Job": row["label"],
         **_ratio(row),
         "`npu`": _least(row, OURS),
         "`cpu`": _least(row, "cpu"),
-        "Tokens a second": f"{row['tokens'] / min(row['turns'][OURS]):.0f}",
-        "Default malloc": str(speed_up(row["default_malloc"])),
     }
 
 
@@ -162,7 +160,7 @@ def _ascend_c(row: Row) -> Cells:
 
 _CELLS: dict[str, Callable[[Row], Cells]] = {
     "operators": _operator,
-    "training": _training,
+    "jobs": _job,
     "models": _model,
     "watch": _watch,
     "checks": _checks,

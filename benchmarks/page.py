@@ -19,7 +19,7 @@ SECTIONS = {
     "operators": ("operators", ["Cube", "npu_swiglu_backward"]),
     "models": ("models", ["minilm"]),
     "watch": ("watch", ["minilm-int8"]),
-    "training": ("training", []),
+    "jobs": ("jobs", ["ResNet"]),
     "streams": ("streams", []),
     "nodes": ("nodes", ["Reduce"]),
     "avx2-operators": ("avx2 operators --brief", ["Cube float32"]),

@@ -18,9 +18,8 @@ _MOST_EXPERTS_OF_A_RANK, _MOST_EXPERTS = 32, 256
 
 def group_named(hcom: str, size: int) -> Any:
     """The process group whose backend's `get_hccl_comm_name` gave `hcom`."""
-    groups = {
-        name: group for group, name in torch.distributed.distributed_c10d._world.pg_names.items()
-    }
+    names = torch.distributed.distributed_c10d._world.pg_names
+    groups = {str(name): group for group, name in names.items()}
     check(hcom in groups, lambda: f"hcom is {hcom!r}, but must come from get_hccl_comm_name")
     found = groups[hcom].size()
     check(found == size, lambda: f"the world size is {size}, but the group has {found} ranks")
@@ -134,9 +133,9 @@ class Exchange:
     def swap(self, rows: Tensor, hcom: str) -> Tensor:
         """Both the rows and the result are ordered by rank, then by expert."""
         result = rows.new_empty(sum(self._received), rows.shape[1])
-        sizes = [self._for_each_rank(counts) for counts in (self._received, self._sent)]
+        received, sent = map(self._for_each_rank, (self._received, self._sent))
         group = group_named(hcom, self._ranks)
-        torch.distributed.all_to_all_single(result, rows.contiguous(), *sizes, group=group)
+        torch.distributed.all_to_all_single(result, rows.contiguous(), received, sent, group=group)
         return result
 
     def by_expert(self, rows: Tensor, counts: Sequence[int]) -> Tensor:

@@ -51,7 +51,7 @@ def made_up(product_seconds=1.0):
         operator("quick", 0.5),
         operator("slow", 2.5),
         row("models", "net, bfloat16", precision="bfloat16", turns=turns(2.0, peers), error=0.01),
-        row("training", "step", turns=step, default_malloc=step, tokens=8),
+        row("jobs", "step", turns=step),
         row("watch", "net", loads=[[[1.01, 1], [1.01, 1], [5, 1]], [[2.06, 2], [2.06, 2]]]),
         row("checks", "calls", pairs=[[1.02, 1], [1.04, 1], [1.03, 1]]),
         row("check-memory", "calls", gains=[2000] * 10),

@@ -64,7 +64,7 @@ def _install(home: Path, prefix: Path) -> Path:
     script, latest = prefix / "ascend-toolkit/set_env.sh", prefix / "ascend-toolkit/latest"
     (prefix / "opp/vendors").mkdir(parents=True, exist_ok=True)
     (latest / _FOLDERS[-1]).mkdir(parents=True, exist_ok=True)
-    targets = (home / "include", home / "lib64", "../../opp", *_OTHER_PATHS.values())
+    targets = (home / "include", home / "lib64", *map(Path, ("../../opp", *_OTHER_PATHS.values())))
     for name, target in zip(_LINKS, targets):
         (latest / name).unlink(missing_ok=True)
         (latest / name).symlink_to(target)

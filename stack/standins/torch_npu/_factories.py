@@ -42,4 +42,4 @@ def empty_with_swapped_memory(
     tensor = torch.empty(0, dtype=dtype, device=_npu_device("empty_with_swapped_memory", device))
     storage = tensor.untyped_storage()
     _backend.call_operator("use_memory_of", storage, host.untyped_storage())
-    return tensor.set_(storage, 0, host.shape)
+    return tensor.set_(storage, 0, host.shape, host.stride())

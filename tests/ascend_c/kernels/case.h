@@ -74,7 +74,7 @@ __global__ __aicore__ void run_case(GM_ADDR x, GM_ADDR other, GM_ADDR y, Paramet
     using Operands::Operands;                                                               \
     void run(const int64_t* p) { __VA_ARGS__; }                                             \
   };                                                                                        \
-  extern "C" const char* case_##name(GM_ADDR x, GM_ADDR other, GM_ADDR y, Parameters* p) { \
+  extern "C" const char* case_##name(GM_ADDR x, GM_ADDR other, GM_ADDR y, Parameters* p) {  \
     aclrtSetDevice(0);                                                                      \
     run_case<Case_##name><<<1, nullptr, nullptr>>>(x, other, y, *p);                        \
     return aclrtSynchronizeStream(nullptr) == ACL_SUCCESS ? nullptr : aclGetRecentErrMsg(); \

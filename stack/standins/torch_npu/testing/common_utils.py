@@ -73,6 +73,7 @@ def create_dtype_tensor(
     """Any dtype but bool, float16 and float32 gives int32. `npu_format` is unused."""
     import numpy
 
+    drawn: numpy.ndarray
     if dtype in (torch.float16, torch.float32):
         drawn = numpy.random.uniform(min_value, max_value, shape)
     else:
