@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 import torch
+import torch_npu
 import transformers
 
 import cann_ops_nn
@@ -31,8 +32,9 @@ def _bert() -> Any:
 
 def _resnet18() -> Any:
     config = transformers.ResNetConfig(
-        layer_type="basic", depths=[2, 2, 2, 2], hidden_sizes=[64, 128, 256, 512], num_labels=1000
+        layer_type="basic", depths=[2, 2, 2, 2], hidden_sizes=[64, 128, 256, 512]
     )
+    config.num_labels = 1000
     return transformers.ResNetForImageClassification(config)
 
 
@@ -131,7 +133,7 @@ def measure(options: _section.Options) -> Iterator[Row]:
         if options.wants(job.label):
             turns = take_turns(job.contenders(), 0, max(1, round(_TURNS * options.patience)))
             yield {"table": "jobs", "label": job.label, "turns": turns}
-            torch.npu.empty_cache()
+            torch_npu.npu.empty_cache()
 
 
 if __name__ == "__main__":

@@ -53,7 +53,8 @@ class InferenceSession:
         self._device, self._options = device, options
         self._model = cann_atc.load(path, device)
         self._summary = Summary()
-        self._shapes: Sequence[Shape] | None = None  # Of the inputs, once a set_ method gives them.
+        # Of the inputs, once a set_ method gives them.
+        self._shapes: Sequence[Shape | None] | None = None
         self._output_sizes: list[int] = []
         desc = acl.mdl.create_desc()
         acl.mdl.get_desc(desc, self._model._id)
@@ -69,6 +70,8 @@ class InferenceSession:
             return list(self._inputs)
         return [
             dataclasses.replace(desc, realsize=math.prod(shape) * port.dtype.itemsize)
+            if shape is not None
+            else desc
             for desc, port, shape in zip(self._inputs, self._model.inputs, self._shapes)
         ]
 
