@@ -15,6 +15,10 @@ from torch import Tensor
 Refusal = Callable[[dict[str, Any]], Optional[str]]
 
 
+def may_differentiate() -> bool:
+    return torch.is_grad_enabled() or torch.autograd.forward_ad._current_level >= 0
+
+
 class Formula:
     """An operator's gradient.
 
@@ -53,6 +57,8 @@ class Formula:
         self._node: Any = type(class_name, (torch.autograd.Function,), methods)
 
     def kernel(self, keyset: torch._C.DispatchKeySet, *args: Any, **kwargs: Any) -> Any:
+        if not may_differentiate():
+            return self._below(keyset, args, kwargs)
         # The dispatcher leaves out arguments that have their default values.
         values = tuple({**self._defaults, **dict(zip(self._defaults, args)), **kwargs}.values())
         tracked = torch.is_grad_enabled() and any(
@@ -67,9 +73,12 @@ class Formula:
 
     def _run(self, keyset: torch._C.DispatchKeySet, values: tuple[Any, ...]) -> Any:
         keywords = dict(zip(self._keywords, values[self._positional :]))
+        return self._below(keyset, values[: self._positional], keywords)
+
+    def _below(self, keyset: torch._C.DispatchKeySet, args: Any, kwargs: Any) -> Any:
         with torch._C._AutoDispatchBelowAutograd():
             below = keyset & torch._C._after_autograd_keyset
-            return self._overload.redispatch(below, *values[: self._positional], **keywords)
+            return self._overload.redispatch(below, *args, **kwargs)
 
     def _forward(self, ctx: Any, keyset: torch._C.DispatchKeySet, *values: Any) -> Any:
         result = self._run(keyset, values)

@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 
 from .. import _platform
+from .._autograd import may_differentiate
 from . import _chip, _classes
 
 # On a card torch's products all run on the Cube unit. Here only large ones do, and not on every
@@ -20,18 +21,24 @@ def stacked_linear(x: Tensor, *layers: Any) -> Tensor:
     """[layers * rows of x, features]. The layers have one shape, and all a bias or none."""
     parameters = [layer.weight for layer in layers]
     parameters += [layer.bias for layer in layers if layer.bias is not None]
-    return _StackedLinear.apply(
-        len(layers), *_classes.autocast(x.reshape(-1, x.shape[-1]), *parameters)
-    )
+    x, *parameters = _classes.autocast(x.reshape(-1, x.shape[-1]), *parameters)
+    if may_differentiate():
+        return _StackedLinear.apply(len(layers), x, *parameters)
+    return _forward(len(layers), x, parameters)  # An autograd node costs more than a small product.
+
+
+def _forward(count: int, x: Tensor, parameters: Sequence[Tensor]) -> Tensor:
+    weights, biases = parameters[:count], parameters[count:]
+    return _stacked_products([x] * count, [weight.T for weight in weights], biases)
 
 
 class _StackedLinear(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, count: int, x: Tensor, *parameters: Tensor) -> Tensor:
-        weights, biases = parameters[:count], parameters[count:]
         # As in torch's own, frozen weights do not keep the input alive.
-        ctx.save_for_backward(x if any(ctx.needs_input_grad[2 : 2 + count]) else None, *weights)
-        return _stacked_products([x] * count, [weight.T for weight in weights], biases)
+        keeps_input = any(ctx.needs_input_grad[2 : 2 + count])
+        ctx.save_for_backward(x if keeps_input else None, *parameters[:count])
+        return _forward(count, x, parameters)
 
     @staticmethod
     def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:

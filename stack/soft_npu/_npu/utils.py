@@ -167,8 +167,7 @@ def synchronize(device: _Device = None) -> None:
 
 
 def get_device_properties(device: _Device = None) -> _DeviceProperties:
-    _backend.require()
-    name = _settings.soc_name()  # First, since a bad name also leaves no device.
+    name = get_device_name(device)
     index, chip = _existing_index(device), _settings.chip()
     return _DeviceProperties(
         name=name,
@@ -194,7 +193,10 @@ def get_device_capability(device: _Device = None) -> tuple[int, int] | None:
 
 @_constant_when_compiled
 def get_device_name(device: _Device = None) -> str:
-    return get_device_properties(device).name
+    _backend.require()
+    name = _settings.soc_name()  # First, since a bad name also leaves no device.
+    _existing_index(device)
+    return name
 
 
 def can_device_access_peer(device: _Device, peer_device: _Device) -> bool:
