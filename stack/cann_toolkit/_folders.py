@@ -92,8 +92,8 @@ def _parse(path: Path) -> ast.AST:
 
 
 def _text(node: ast.AST) -> str:
-    if isinstance(node, ast.JoinedStr):  # An f-string, whose computed parts are not known.
-        return "".join(_text(part) or "?" for part in node.values)
+    if isinstance(node, ast.JoinedStr):  # An f-string, whose computed parts may hold tensors.
+        return "".join(_text(part) or "<Tensor>" for part in node.values)
     return node.value if isinstance(node, ast.Constant) and isinstance(node.value, str) else ""
 
 

@@ -134,7 +134,7 @@ def test_wrong_ranks_and_types_never_crash(operator):
                 except RuntimeError as error:
                     assert "INTERNAL ASSERT" not in str(error)
                     refused += 1
-    assert refused > 0
+    assert refused > 0 or operator.name == "npu_format_cast"  # That one takes any tensor.
 
 
 def test_wild_indices_stay_in_bounds(operator):

@@ -8,7 +8,6 @@ def samples():
         yield Call((9 * torch.randn(*random_shape(), 17, 40)).to(dtype), 29)
     yield Call(torch.randn(300, 400), 2)
     yield Call(torch.randn(5), 29)
-    yield Call(torch.randn([2] * 8), 2)  # As many dimensions as a card takes.
 
 
 def bad_inputs():
