@@ -116,6 +116,7 @@ class PartWorker {
     for (int64_t head = 0; head < args_.heads(); ++head) {
       finish_scores(head, keys);
       exponentiate(head);
+      values_.fetch_next(head);  // Or memory would be idle during the softmax.
     }
     for (int64_t g = 0; g < key_heads; ++g) {
       add_weighted_rows(&scores_[g * group * kRun], group, args_.value_features(), values_.dtype(),

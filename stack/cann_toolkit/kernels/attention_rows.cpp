@@ -101,8 +101,14 @@ TokenRun::TokenRun(const AttentionArgs& args, const AttentionSequence& sequence,
 }
 
 void TokenRun::locate(int64_t first, int64_t end, const char** addresses) const {
-  for (int i = 0; i < StoredRows::kCount; ++i)
-    addresses[i] = rows_.address(std::min(first + i, end - 1), 0);
+  for (int64_t i = 0; i < StoredRows::kCount;) {
+    const int64_t token = std::min(first + i, end - 1);
+    const int64_t stop =
+        i + std::min({rows_.evenly_spaced(token), end - token, StoredRows::kCount - i});
+    const char* const address = rows_.address(token, 0);
+    for (const int64_t start = i; i < stop; ++i)
+      addresses[i] = address + (i - start) * rows_.token_bytes();
+  }
 }
 
 void TokenRun::move_to(int64_t first, int64_t end) {

@@ -35,6 +35,11 @@ class TokenRows {
            head * head_bytes();
   }
   int64_t head_bytes() const { return tensor_.strides[1] * element_size_; }
+  int64_t token_bytes() const { return tensor_.strides[2] * element_size_; }
+  // How many tokens from this one on are token_bytes() apart, if the sequence has as many.
+  int64_t evenly_spaced(int64_t token) const {
+    return chosen_ ? 1 : tensor_.shape[2] - place_of(token).row;
+  }
 
   // The rows of a head, if they are simply a part of one tensor. Otherwise it is absent.
   Matrix as_matrix(int64_t head) const;
@@ -78,6 +83,12 @@ class TokenRun {
   void move_to(int64_t first, int64_t end);
   // Valid until the next call.
   StoredRows of_head(int64_t head);
+  // Asks for the first cache lines of a token of the next run. The addresses need not be valid.
+  void fetch_next(int64_t token) const {
+    const auto first = reinterpret_cast<uintptr_t>(next_[token % StoredRows::kCount]);
+    for (int line = 0; line < 4; ++line)
+      __builtin_prefetch(reinterpret_cast<const void*>(first + 64 * line), 0, 2);
+  }
 
  private:
   void locate(int64_t first, int64_t end, const char** addresses) const;
