@@ -116,6 +116,10 @@ def _replay(row: Row) -> Cells:
     return {"Graph": row["label"], **_ratio(row), **times}
 
 
+def _standard_function(row: Row) -> Cells:
+    return {"Function": row["label"], **_ratio(row), **_times(row)}
+
+
 def _costs(row: Row) -> Cells:
     return {
         "Model": row["label"],
@@ -166,6 +170,7 @@ _CELLS: dict[str, Callable[[Row], Cells]] = {
     "checks": _checks,
     "check-memory": _check_memory,
     "replay": _replay,
+    "standard-functions": _standard_function,
     "costs": _costs,
     "nodes": _node,
     "inspect": _tool,

@@ -21,6 +21,7 @@ SECTIONS = {
     "watch": ("watch", ["minilm-int8"]),
     "jobs": ("jobs", ["ResNet"]),
     "streams": ("streams", []),
+    "standard-functions": ("standard_functions", ["Cast"]),
     "nodes": ("nodes", ["Reduce"]),
     "avx2-operators": ("avx2 operators --brief", ["Cube float32"]),
     "avx2-models": ("avx2 models --brief", ["minilm-int8"]),

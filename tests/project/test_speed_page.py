@@ -56,6 +56,7 @@ def made_up(product_seconds=1.0):
         row("checks", "calls", pairs=[[1.02, 1], [1.04, 1], [1.03, 1]]),
         row("check-memory", "calls", gains=[2000] * 10),
         row("replay", "graph", turns=turns(1.0, {"calls": 6.0})),
+        row("standard-functions", "aclnnAdd", turns=turns(1.0, {"eager": 1.5})),
         row("costs", "net", bytes=1, seconds=jobs, memory=jobs),
         row("nodes", "Pad", turns=turns(4.0, {"ONNX Runtime": 1.0}), error=0.0),
         row("inspect", "net", turns=step),

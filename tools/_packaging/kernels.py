@@ -22,7 +22,7 @@ from .ascend_c import AscendC
 from .sources import api_headers, cpu_sources, left_out
 
 _BUILD = TREE / "build" / "kernels"
-_OWN_HEADERS = TOOLKIT / "include/aclnnop"
+_OWN_HEADERS = (TOOLKIT / "include/aclnnop", _BUILD / "generated/aclnnop")
 _INSTRUCTION_SETS = "CANN_INSTRUCTION_SETS"
 
 
@@ -44,7 +44,9 @@ def install(folders: Iterable[OperatorFolder], prefix: Path, vendor: bool = Fals
     for header in wanted.values():
         shutil.copy2(header, headers)
     for header in headers.glob("*.h"):  # Those of operators that have since been removed.
-        if header.name not in wanted and not (_OWN_HEADERS / header.name).exists():
+        if header.name not in wanted and not any(
+            (own / header.name).exists() for own in _OWN_HEADERS
+        ):
             header.unlink()
     ascend_c.install(prefix)
     return ascend_c

@@ -19,7 +19,8 @@ function(cann_share_header owner)
   endforeach()
 endfunction()
 
-cann_share_header(header_plain ascendcl nnopbase opapi opapi_math opdev runtime_api soft_npu_core)
+cann_share_header(header_plain ascendcl general_ops nnopbase opapi opapi_math opdev runtime_api
+                  soft_npu_core)
 foreach(isa ${CANN_ISAS})
   cann_share_header(header_${isa} kernels_${isa} model_${isa} units_${isa})
   cann_compile_for(header_${isa} ${isa})

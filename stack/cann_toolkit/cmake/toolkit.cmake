@@ -30,6 +30,9 @@ foreach(library ascendcl acl_rt)
   cann_export_c_only(${library})
 endforeach()
 
+# Programs link it by habit. Its functions compile single operators, and are not here.
+add_library(acl_op_compiler SHARED ${TOOLKIT}/cmake/empty.cpp)
+
 cann_sources(sources descriptors)
 add_library(nnopbase SHARED ${sources})
 target_link_libraries(nnopbase PUBLIC soft_npu_core PRIVATE pthread)
@@ -48,8 +51,6 @@ endforeach()
 
 cann_sources(sources opapi)
 add_library(opapi_math SHARED ${sources})
-list(TRANSFORM CANN_ISAS PREPEND units_ OUTPUT_VARIABLE units)
-target_link_libraries(opapi_math PRIVATE opdev ${units} nnopbase)
 cann_export_c_only(opapi_math)
 
 # It ends up beside the torch_npu package: in a clone through a link, and in a wheel by a move.
@@ -64,6 +65,7 @@ if(NOT CANN_VENDOR)
   install(TARGETS torch_npu DESTINATION torch_npu/lib)
   install(TARGETS soft_npu_core ascendcl acl_rt nnopbase opapi_math DESTINATION lib64)
   install(FILES ${TOOLKIT}/cmake/libacl_mdl.so.in DESTINATION lib64 RENAME libacl_mdl.so)
+  install(TARGETS acl_op_compiler DESTINATION lib64)
   install(DIRECTORY ${TOOLKIT}/include/ DESTINATION include)
   install(DIRECTORY ${TOOLKIT}/opp DESTINATION .)
 endif()

@@ -24,6 +24,8 @@ enum class HandleKind : uint8_t {
   kModelDesc,
   kGraph,
   kTaskGroup,
+  kScalarList,
+  kPhysicalMemory,
 };
 
 // A handle is a number, not an address: the kind, how often its slot has been used, and the slot.

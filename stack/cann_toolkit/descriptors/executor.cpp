@@ -5,6 +5,7 @@
 #include "descriptors/handles.h"
 #include "runtime/core/state.h"
 #include "runtime/order/calls.h"
+#include "soft_npu/rebinding.h"
 #include "soft_npu/submit.h"
 
 using namespace cann;
@@ -15,10 +16,14 @@ namespace {
 struct OwnedPlan : softNpuPlan {
   explicit OwnedPlan(const softNpuPlan& plan) : softNpuPlan(plan) {}
   OwnedPlan(const OwnedPlan&) = delete;
-  ~OwnedPlan() { destroy(state); }
+  ~OwnedPlan() {
+    destroy(state);
+    if (rebinder.destroy) rebinder.destroy(rebinder.state);
+  }
 
   const char* name = "an operator";
   softNpuRangeLister reads = nullptr, writes = nullptr;
+  softNpuRebinder rebinder{};
 };
 
 }  // namespace
@@ -66,6 +71,30 @@ aclnnStatus launch(std::shared_ptr<OwnedPlan> owner, void* workspace, uint64_t s
   });
 }
 
+// The executor gets a new plan, so work that a graph has kept goes on with the old addresses.
+aclnnStatus rebind(const char* who, aclOpExecutor* executor, softNpuTensorRole role, size_t index,
+                   aclTensor* tensor, void* address) {
+  Executor* found = find_object(executor);
+  if (found == nullptr) return report_handle(who, "executor", executor);
+  softNpuTensorInfo info;
+  if (!softNpuReadTensor(tensor, &info)) return report_handle(who, "tensor", tensor);
+  if (address == nullptr) return report(ACLNN_ERR_PARAM_NULLPTR, who, "addr is null");
+  if (!found->repeatable) {
+    return report(ACLNN_ERR_PARAM_INVALID, who,
+                  "executor is not repeatable; call aclSetAclOpExecutorRepeatable first");
+  }
+  const softNpuRebinder& rebinder = found->plan->rebinder;
+  if (rebinder.rebind == nullptr) {
+    return report(ACLNN_ERR_PARAM_INVALID, who, "the executor of ", found->plan->name,
+                  " cannot change its addresses; call its first phase again");
+  }
+  aclOpExecutor* fresh;
+  if (const aclnnStatus status = rebinder.rebind(rebinder.state, role, index, address, &fresh))
+    return status;
+  destroy_object(fresh, [&](Executor& made) { found->plan = std::move(made.plan); });
+  return aclSetRawTensorAddr(tensor, address);
+}
+
 }  // namespace
 
 aclOpExecutor* softNpuCreateExecutor(uint32_t abiVersion, const softNpuPlan* plan) {
@@ -108,6 +137,24 @@ aclnnStatus aclSetAclOpExecutorRepeatable(aclOpExecutor* executor) {
 
 aclnnStatus aclDestroyAclOpExecutor(aclOpExecutor* executor) {
   return destroy_handle(__func__, executor, [](Executor& dying) { dying.plan.reset(); });
+}
+
+void softNpuAllowRebinding(aclOpExecutor* executor, const softNpuRebinder* rebinder) {
+  find_object(executor)->plan->rebinder = *rebinder;
+}
+
+aclnnStatus aclSetInputTensorAddr(aclOpExecutor* executor, size_t index, aclTensor* tensor,
+                                  void* addr) {
+  return rebind(__func__, executor, SOFT_NPU_INPUTS, index, tensor, addr);
+}
+
+aclnnStatus aclSetOutputTensorAddr(aclOpExecutor* executor, size_t index, aclTensor* tensor,
+                                   void* addr) {
+  return rebind(__func__, executor, SOFT_NPU_OUTPUTS, index, tensor, addr);
+}
+
+aclnnStatus aclSetTensorAddr(aclOpExecutor* executor, size_t index, aclTensor* tensor, void* addr) {
+  return rebind(__func__, executor, SOFT_NPU_ALL_TENSORS, index, tensor, addr);
 }
 
 aclnnStatus aclnnInit(const char*) { return ACLNN_SUCCESS; }

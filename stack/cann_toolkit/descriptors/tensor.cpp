@@ -88,6 +88,26 @@ aclTensor* aclCreateTensor(const int64_t* viewDims, uint64_t viewDimsNum, aclDat
   });
 }
 
+aclnnStatus aclInitTensor(aclTensor* tensor, const int64_t* viewDims, uint64_t viewDimsNum,
+                          aclDataType dataType, const int64_t* stride, int64_t offset,
+                          aclFormat format, const int64_t* storageDims, uint64_t storageDimsNum,
+                          void* tensorDataAddr) {
+  Descriptor* found = find_object(tensor);
+  if (found == nullptr) return report_handle(__func__, "tensor", tensor);
+  const aclTensor* fresh = aclCreateTensor(viewDims, viewDimsNum, dataType, stride, offset, format,
+                                           storageDims, storageDimsNum, tensorDataAddr);
+  if (fresh == nullptr) return ACLNN_ERR_PARAM_INVALID;
+  *found = *find_object(fresh);
+  return aclDestroyTensor(fresh);
+}
+
+aclnnStatus aclSetRawTensorAddr(aclTensor* tensor, void* addr) {
+  Descriptor* found = find_object(tensor);
+  if (found == nullptr) return report_handle(__func__, "tensor", tensor);
+  found->data = addr;
+  return ACLNN_SUCCESS;
+}
+
 aclnnStatus aclDestroyTensor(const aclTensor* tensor) { return destroy_handle(__func__, tensor); }
 
 aclnnStatus aclGetViewShape(const aclTensor* tensor, int64_t** viewDims, uint64_t* viewDimsNum) {

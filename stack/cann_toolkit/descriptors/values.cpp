@@ -29,6 +29,8 @@ template <>
 struct Object<aclBoolArray> : ArrayOf<uint8_t, HandleKind::kBoolArray> {};
 template <>
 struct Object<aclTensorList> : ArrayOf<const aclTensor*, HandleKind::kTensorList> {};
+template <>
+struct Object<aclScalarList> : ArrayOf<const aclScalar*, HandleKind::kScalarList> {};
 
 }  // namespace cann
 
@@ -48,6 +50,15 @@ bool read_array(const Array* handle, const T** values, uint64_t* size) {
   *values = array->data();
   *size = array->size();
   return true;
+}
+
+template <class Array>
+aclnnStatus get_size(const char* who, const Array* handle, uint64_t* size) {
+  const auto* array = find_object(handle);
+  if (array == nullptr) return report_handle(who, "array", handle);
+  if (size == nullptr) return report(ACLNN_ERR_PARAM_NULLPTR, who, "size is null");
+  *size = array->size();
+  return ACLNN_SUCCESS;
 }
 
 }  // namespace
@@ -78,6 +89,10 @@ aclTensorList* aclCreateTensorList(const aclTensor* const* value, uint64_t size)
   return create_array<aclTensorList>(__func__, value, size);
 }
 
+aclScalarList* aclCreateScalarList(const aclScalar* const* value, uint64_t size) {
+  return create_array<aclScalarList>(__func__, value, size);
+}
+
 aclnnStatus aclDestroyScalar(const aclScalar* scalar) { return destroy_handle(__func__, scalar); }
 
 aclnnStatus aclDestroyIntArray(const aclIntArray* array) { return destroy_handle(__func__, array); }
@@ -94,6 +109,32 @@ aclnnStatus aclDestroyTensorList(const aclTensorList* list) {
   return destroy_handle(__func__, list, [](const auto& tensors) {
     for (const aclTensor* tensor : tensors) aclDestroyTensor(tensor);
   });
+}
+
+aclnnStatus aclDestroyScalarList(const aclScalarList* list) {
+  return destroy_handle(__func__, list, [](const auto& scalars) {
+    for (const aclScalar* scalar : scalars) aclDestroyScalar(scalar);
+  });
+}
+
+aclnnStatus aclGetIntArraySize(const aclIntArray* array, uint64_t* size) {
+  return get_size(__func__, array, size);
+}
+
+aclnnStatus aclGetFloatArraySize(const aclFloatArray* array, uint64_t* size) {
+  return get_size(__func__, array, size);
+}
+
+aclnnStatus aclGetBoolArraySize(const aclBoolArray* array, uint64_t* size) {
+  return get_size(__func__, array, size);
+}
+
+aclnnStatus aclGetTensorListSize(const aclTensorList* array, uint64_t* size) {
+  return get_size(__func__, array, size);
+}
+
+aclnnStatus aclGetScalarListSize(const aclScalarList* array, uint64_t* size) {
+  return get_size(__func__, array, size);
 }
 
 bool softNpuReadScalar(const aclScalar* handle, const void** value, aclDataType* dataType) {

@@ -1,4 +1,5 @@
 #include "aclnn_grouped_matmul_by_ints.h"
+#include "aclnn_grouped_matmul_v3.h"
 #include "aclnn_grouped_matmul_v4.h"
 #include "aclnn_grouped_matmul_v5.h"
 #include "grouped_product.h"
@@ -34,7 +35,7 @@ aclnnStatus plan_groups(
     const aclTensor* groupListOptional, const aclTensorList* activationInputOptional,
     const aclTensorList* activationQuantScaleOptional,
     const aclTensorList* activationQuantOffsetOptional, int64_t splitItem, int64_t groupType,
-    int64_t groupListType, int64_t actType, aclTensorList* out,
+    int64_t groupListType, int64_t actType, const aclTensorList* out,
     aclTensorList* activationFeatureOutOptional, aclTensorList* dynQuantScaleOutOptional,
     uint64_t* workspaceSize, aclOpExecutor** executor) {
   return plan_operator("npu_grouped_matmul", workspaceSize, executor, [&](Plan& plan) {
@@ -81,6 +82,18 @@ aclnnStatus plan_groups(
 }
 
 }  // namespace
+
+aclnnStatus aclnnGroupedMatmulV3GetWorkspaceSize(
+    const aclTensorList* x, const aclTensorList* weight, const aclTensorList* biasOptional,
+    const aclTensorList* scaleOptional, const aclTensorList* offsetOptional,
+    const aclTensorList* antiquantScaleOptional, const aclTensorList* antiquantOffsetOptional,
+    const aclTensor* groupListOptional, int64_t splitItem, int64_t groupType,
+    const aclTensorList* y, uint64_t* workspaceSize, aclOpExecutor** executor) {
+  return plan_groups(nullptr, x, weight, biasOptional, scaleOptional, offsetOptional,
+                     antiquantScaleOptional, antiquantOffsetOptional, nullptr, groupListOptional,
+                     nullptr, nullptr, nullptr, splitItem, groupType, /*groupListType=*/0,
+                     /*actType=*/0, y, nullptr, nullptr, workspaceSize, executor);
+}
 
 aclnnStatus aclnnGroupedMatmulV4GetWorkspaceSize(
     const aclTensorList* x, const aclTensorList* weight, const aclTensorList* biasOptional,
@@ -134,6 +147,7 @@ aclnnStatus aclnnGroupedMatmulV5GetWorkspaceSize(
       workspaceSize, executor);
 }
 
+CANN_DEFINE_LAUNCH(aclnnGroupedMatmulV3);
 CANN_DEFINE_LAUNCH(aclnnGroupedMatmulV4);
 CANN_DEFINE_LAUNCH(aclnnGroupedMatmulV5);
 CANN_DEFINE_LAUNCH(softNpuPrivateGroupedMatmulByInts);
