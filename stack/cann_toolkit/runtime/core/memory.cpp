@@ -51,17 +51,20 @@ void unlock_ledger() { ledger().mutex.unlock(); }
 [[maybe_unused]] const int fork_handlers =
     pthread_atfork(lock_ledger, unlock_ledger, unlock_ledger);
 
-aclError enter_new_block(const char* who, int32_t device, size_t size, void** address) {
+// The caller holds the lock.
+aclError check_room(const char* who, int32_t device, size_t size) {
   const uint64_t limit = device == kHost ? UINT64_MAX : softNpuGetDeviceCapacity();
   if (limit == 0) return ACL_ERROR_INVALID_PARAM;
+  const uint64_t used = ledger().used[device];
+  if (size <= limit && used <= limit - size) return ACL_SUCCESS;
+  return report(ACL_ERROR_RT_MEMORY_ALLOCATION, who, size, " bytes beside the ", used,
+                " in use would pass the limit of ", limit,
+                " (SOFT_NPU_MEMORY_LIMIT, or else the host's memory)");
+}
 
+aclError enter_new_block(const char* who, int32_t device, size_t size, void** address) {
   std::lock_guard lock(ledger().mutex);
-  uint64_t& used = ledger().used[device];
-  if (size > limit || used > limit - size) {
-    return report(ACL_ERROR_RT_MEMORY_ALLOCATION, who, size, " bytes beside the ", used,
-                  " in use would pass the limit of ", limit,
-                  " (SOFT_NPU_MEMORY_LIMIT, or else the host's memory)");
-  }
+  if (const aclError status = check_room(who, device, size)) return status;
   void* block;
   while ((block = softNpuAllocate(size)) == nullptr) {
     if (ledger().quarantine.empty()) {
@@ -76,7 +79,7 @@ aclError enter_new_block(const char* who, int32_t device, size_t size, void** ad
     std::memset(block, 0, size);  // As a larger block is. Leftovers would differ from run to run.
   }
   ledger().blocks[block] = {device, size, false};
-  used += size;
+  ledger().used[device] += size;
   *address = block;
   return ACL_SUCCESS;
 }
@@ -131,6 +134,18 @@ uint64_t allocated_bytes(int32_t device) {
   return ledger().used[device];
 }
 
+aclError charge(const char* who, int32_t device, size_t size) {
+  std::lock_guard lock(ledger().mutex);
+  if (const aclError status = check_room(who, device, size)) return status;
+  ledger().used[device] += size;
+  return ACL_SUCCESS;
+}
+
+void refund(int32_t device, size_t size) {
+  std::lock_guard lock(ledger().mutex);
+  ledger().used[device] -= size;
+}
+
 Allocation find_allocation(const void* address) {
   std::lock_guard lock(ledger().mutex);
   auto found = ledger().blocks.upper_bound(address);
@@ -149,6 +164,7 @@ const char* fault_of_range(const void* start, size_t size) {
 }  // namespace cann::runtime
 
 const char* softNpuFaultOfRange(const void* base, int64_t begin, int64_t end) {
+  if (const char* fault = cann::runtime::fault_of_reserved_range(base, begin, end)) return fault;
   auto& ledger = cann::runtime::ledger();
   std::lock_guard lock(ledger.mutex);
   auto found = ledger.blocks.upper_bound(base);

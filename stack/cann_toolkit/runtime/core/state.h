@@ -67,6 +67,9 @@ inline constexpr int32_t kHost = -1;
 aclError allocate(const char* who, int32_t device, size_t size, void** address);
 aclError release(const char* who, void* address, bool on_host);
 uint64_t allocated_bytes(int32_t device);
+// Counts memory from elsewhere against the device's capacity, or stops counting it.
+aclError charge(const char* who, int32_t device, size_t size);
+void refund(int32_t device, size_t size);
 struct Allocation {
   void* start = nullptr;
   size_t size = 0;
@@ -75,6 +78,17 @@ struct Allocation {
 Allocation find_allocation(const void* address);
 // What is wrong with using these bytes, or null. Memory from elsewhere is taken on trust.
 const char* fault_of_range(const void* start, size_t size);
+
+// virtual_memory.cpp
+inline constexpr size_t kGranule = 2 << 20;  // A card's.
+aclError reserve_addresses(const char* who, size_t size, void* wanted, void** address);
+aclError release_addresses(const char* who, void* address);
+aclError allocate_physical(const char* who, int32_t device, size_t size, void** handle);
+aclError free_physical(const char* who, void* handle);
+aclError map_physical(const char* who, void* address, size_t size, void* handle);
+aclError unmap_physical(const char* who, void* address);
+// As softNpuFaultOfRange, for reserved addresses.
+const char* fault_of_reserved_range(const void* base, int64_t begin, int64_t end);
 
 }  // namespace cann::runtime
 
