@@ -17,6 +17,7 @@ _PLAIN = {
     "i64": c_int64,
     "i8": ctypes.c_int8,
     "bool": ctypes.c_bool,
+    "text": ctypes.c_char_p,
     "float": ctypes.c_float,
     "double": ctypes.c_double,
 }
@@ -43,6 +44,12 @@ FUNCTIONS = _read_table()
 # Written without the table.
 _OTHERS = {
     "TransMatmulWeight": ["O"],
+    "FusedInferAttentionScoreV2": [
+        *"TLLTTII",
+        *"T" * 16,
+        "I",
+        *["i64", "double", "i64", "i64", "text", *["i64"] * 5, "bool", "i64", "i64", "W", "W"],
+    ],
     "GroupedMatmulV3": [*"LLLLLLLT", "i64", "i64", "L"],
 }
 

@@ -117,6 +117,16 @@ def test_the_third_grouped_product_takes_running_totals():
     torch.testing.assert_close(out, wanted.half())
 
 
+def test_the_second_inference_attention_adds_its_shift():
+    query, key, value = torch.randn(3, 1, 2, 5, 16).half()
+    shift, out = torch.randn(1, 2, 5, 5).half(), torch.empty_like(query)
+    options = (2, 0.3, 65535, 65535, b"BNSD", 2, 0, 0, 0, 0, False, 0, 0)
+    tensors = (query, [key], [value], shift, *[None] * 20)
+    call("FusedInferAttentionScoreV2", *tensors, *options, out, None)
+    weights = (0.3 * query.float() @ key.float().mT + shift).softmax(-1)
+    torch.testing.assert_close(out.float(), weights @ value.float(), rtol=2e-3, atol=2e-3)
+
+
 def test_an_output_may_overlap_an_input():
     x = torch.randn(40, 40)
     for name, arguments, formula in [
