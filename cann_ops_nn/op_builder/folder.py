@@ -110,11 +110,11 @@ class Folder(OpBuilder):
 
         return decorate
 
-    def returns_argument(self, name: str, argument: str) -> None:
-        """Let torch.compile trace an operator whose result is this positional `Tensor(a!)`."""
+    def returns_argument(self, name: str, *arguments: str) -> None:
+        """Let torch.compile trace an operator whose first results are these `Tensor(a!)`."""
         if name in self._schemas:
             operator = _registry.operators[name]
-            _functionalization.trace_through_twin(operator, self._schemas[name], argument)
+            _functionalization.trace_through_twin(operator, self._schemas[name], arguments)
 
     def sources(self) -> list[str]:
         return [self.resolve_source(f"{self.name}.cpp")]
