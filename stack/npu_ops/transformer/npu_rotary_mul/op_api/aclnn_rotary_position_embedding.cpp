@@ -1,9 +1,9 @@
 #include "aclnn_rotary_position_embedding.h"
 
-#include "../op_kernel/rotary.h"
+#include "../op_kernel/rotary_by_matrix.h"
 #include "aclnn_rotary_position_embedding_grad.h"
 #include "aclnn_rotary_position_embedding_v2.h"
-#include "opdev/plan.h"
+#include "kernels/rotary_sections.h"
 
 using namespace cann;
 
@@ -45,24 +45,6 @@ Pairing pairing_of(int64_t mode) {
   return mode == kInterleaveHalf ? Pairing::kNeighboursToHalves : Pairing::kHalves;
 }
 
-// The mode quarter turns each half of a row as the mode half turns a whole one. So an operator runs
-// its kernel once for each section of the rows, on what `make_args(section_of)` gives.
-template <class MakeArgs, class Kernel>
-void launch_by_section(Plan& plan, int64_t mode, MakeArgs make_args, Kernel kernel) {
-  const int sections = mode == kQuarter ? 2 : 1;
-  const auto args_of = [&](int section) {
-    return make_args([=](const Tensor& tensor) {
-      const int64_t width = tensor.shape[-1] / sections;
-      return Matrix(sections == 1 ? tensor : tensor.narrowed(-1, section * width, width));
-    });
-  };
-  if (sections == 1) return plan.launch([kernel, whole = args_of(0)] { kernel(whole); });
-  plan.launch([kernel, first = args_of(0), second = args_of(1)] {
-    kernel(first);
-    kernel(second);
-  });
-}
-
 void turn(const RotaryArgs& args) { dispatch::rotary(args); }
 void turn_with_table_grads(const RotaryGradArgs& args) { dispatch::rotary_with_table_grads(args); }
 
@@ -99,7 +81,7 @@ aclnnStatus aclnnRotaryPositionEmbeddingV2GetWorkspaceSize(
       return RotaryArgs{section_of(x), section_of(all_cos), section_of(all_sin), section_of(y),
                         pairing_of(mode)};
     };
-    if (!rotate) return launch_by_section(plan, mode, make_args, turn);
+    if (!rotate) return launch_by_section(plan, mode == kQuarter, make_args, turn);
     const RotaryMatrixArgs with_matrix{make_args([](const Tensor& whole) { return Matrix(whole); }),
                                        Matrix(rotate)};
     plan.launch([with_matrix] { dispatch::rotary_by_matrix(with_matrix); });
@@ -143,14 +125,15 @@ aclnnStatus aclnnRotaryPositionEmbeddingGradGetWorkspaceSize(
       return args;
     };
     if (!x) {
-      if (grad_y.numel() > 0) launch_by_section(plan, mode, make_args, turn);
+      if (grad_y.numel() > 0) launch_by_section(plan, mode == kQuarter, make_args, turn);
       return;
     }
 
     cos.require_that(cos.rank() > 0 && cos.shape[-1] == x.shape[-1], kInvalid,
                      "to get a gradient it must have the last dimension of input, ", x.shape);
     for (const Tensor* tensor : {&sin, &grad_cos, &grad_sin}) require_like(*tensor, cos);
-    if (cos.numel() > 0) launch_by_section(plan, mode, make_args, turn_with_table_grads);
+    if (cos.numel() > 0)
+      launch_by_section(plan, mode == kQuarter, make_args, turn_with_table_grads);
   });
 }
 

@@ -1,5 +1,6 @@
+#include "rotary_by_matrix.h"
+
 #include "cube/gemm.h"
-#include "rotary.h"
 #include "simd/simd.h"
 
 namespace cann::CANN_ISA {

@@ -1,3 +1,4 @@
+// The rotary embedding and its gradients. Several operators are these kernels.
 #pragma once
 
 #include "opdev/dispatch.h"
@@ -12,19 +13,14 @@ enum class Pairing {
   kNeighboursToHalves,  // Neighbours in x, which become halves in y and in the tables.
 };
 
-// cos and sin are already broadcast to the shape of x.
+// cos and sin are already broadcast to the shape of x. y may be x, unless the pairing moves
+// elements.
 struct RotaryArgs {
   Matrix x, cos, sin, y;
   Pairing pairing = Pairing::kHalves;
   bool transposed = false;  // The transposed map takes the gradient of y to that of x.
 };
 CANN_DECLARE_KERNEL(rotary, RotaryArgs);
-
-// A row turns into its product with `rotate`, [D, D].
-struct RotaryMatrixArgs : RotaryArgs {
-  Matrix rotate;
-};
-CANN_DECLARE_KERNEL(rotary_by_matrix, RotaryMatrixArgs);
 
 // The transposed map, and with it the gradients of the tables. Each of their rows comes from
 // `repeats` consecutive rows of the other matrices.

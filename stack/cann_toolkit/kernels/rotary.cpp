@@ -1,7 +1,8 @@
-#include "rotary.h"
+#include "kernels/rotary.h"
 
+#include "kernels/rotary_heads.h"
+#include "kernels/runs.h"
 #include "opdev/parallel.h"
-#include "runs.h"
 #include "simd/pair_math.h"
 #include "simd/prefetch.h"
 #include "simd/simd.h"
@@ -147,6 +148,17 @@ template <class T, class Layout>
   });
 }
 
+template <class T>
+bool can_stream(const Streaming& streaming, Run<T> y, int64_t couples) {
+  return streaming.suits(y[0]) && streaming.suits(y[1]) && streaming.suits(y[0] + couples);
+}
+
+// A result that replaces its input is in the cache already.
+int64_t bytes_to_stream(const RotaryArgs& args) {
+  if (!args.y.has_dense_rows() || args.y.address(0, 0) == args.x.address(0, 0)) return 0;
+  return args.y.rows() * args.y.columns() * args.y.element_size();
+}
+
 template <class T, class Layout>
 class Turner {
  public:
@@ -158,8 +170,7 @@ class Turner {
     const int64_t rows = run_length(row, most, args_.x, args_.cos, args_.sin, args_.y);
     const Run<const T> x = x_(row);
     const Run<T> y = y_(row);
-    const bool streams =
-        streaming_.suits(y[0]) && streaming_.suits(y[1]) && streaming_.suits(y[0] + layout_.count);
+    const bool streams = can_stream(streaming_, y, layout_.count);
     turn_rows(x, cos_(row), sin_(row), y, rows, layout_, args_.transposed, streams);
     return {rows, x};
   }
@@ -169,20 +180,25 @@ class Turner {
   Layout layout_;
   Runs<RowReader<T>> x_, cos_, sin_;
   Runs<RowWriter<T>> y_;
-  const Streaming streaming_{
-      args_.y.has_dense_rows() ? args_.y.rows() * args_.y.columns() * args_.y.element_size() : 0};
+  const Streaming streaming_{bytes_to_stream(args_)};
 };
 
 template <class F>
-void with_type_and_layout(const RotaryArgs& args, F body) {
-  const int64_t couples = args.x.columns() / 2;
-  with_float_type(args.x.dtype(), [&](auto type) {
-    if (args.pairing == Pairing::kHalves) return body(type, Layouts<InHalves>(couples));
-    if (args.pairing == Pairing::kNeighbours) return body(type, Layouts<AsNeighbours>(couples));
+void with_type_and_layout(aclDataType dtype, int64_t width, Pairing pairing, bool transposed,
+                          F body) {
+  const int64_t couples = width / 2;
+  with_float_type(dtype, [&](auto type) {
+    if (pairing == Pairing::kHalves) return body(type, Layouts<InHalves>(couples));
+    if (pairing == Pairing::kNeighbours) return body(type, Layouts<AsNeighbours>(couples));
     using Halves = InOrderedHalves;
-    if (args.transposed) return body(type, Layouts<Halves, Halves, AsNeighbours>(couples));
+    if (transposed) return body(type, Layouts<Halves, Halves, AsNeighbours>(couples));
     body(type, Layouts<AsNeighbours, Halves, Halves>(couples));
   });
+}
+
+template <class F>
+void with_type_and_layout(const RotaryArgs& args, F body) {
+  with_type_and_layout(args.x.dtype(), args.x.columns(), args.pairing, args.transposed, body);
 }
 
 template <class T, class Layout>
@@ -210,6 +226,19 @@ void table_grad_rows(const RotaryGradArgs& args, Layout layout, int64_t begin, i
 }
 
 }  // namespace
+
+void turn_heads(const Heads& heads, const void* x, const void* cos, const void* sin, void* y,
+                const Streaming& streaming) {
+  with_type_and_layout(heads.dtype, heads.width, heads.pairing, false, [&](auto type, auto layout) {
+    using T = decltype(type);
+    const auto run = [](const void* first, int64_t stride) {
+      return Run<const T>{static_cast<const T*>(first), stride};
+    };
+    const Run<T> to{static_cast<T*>(y), heads.stride};
+    turn_rows(run(x, heads.stride), run(cos, 0), run(sin, 0), to, heads.count, layout, false,
+              can_stream(streaming, to, layout.count));
+  });
+}
 
 void rotary(const RotaryArgs& args) {
   with_type_and_layout(args, [&](auto type, auto layout) {
