@@ -13,10 +13,16 @@ void combine_rows(const CombineArgs& args) {
     parallel_rows(args.tokens.rows(), work, [&](int64_t begin, int64_t end) {
       RowSum<decltype(type)> sum(routing.permuted, args.tokens);
       for (int64_t token = begin; token < end; ++token) {
+        for (const Matrix* skip : {&args.skip1, &args.skip2}) {
+          if (*skip) sum.add(*skip, token, 1.0f, skip->address(std::min(token + 1, end - 1), 0));
+        }
         for (int64_t slot = token * top_k; slot < (token + 1) * top_k; ++slot) {
           const int64_t row = routing.row(slot);
-          if (row < 0) continue;
-          sum.add(row, weight_of_slot(routing, slot), routing.address_hint(slot + top_k));
+          const float weight = weight_of_slot(routing, slot);
+          if (row >= 0) sum.add(row, weight, routing.address_hint(slot + top_k));
+          if (!args.bias) continue;
+          const int64_t expert = args.expert_of_slot.at<int32_t>(slot);
+          sum.add(args.bias, expert, weight, args.bias.address(expert, 0));
         }
         sum.store(token);
       }

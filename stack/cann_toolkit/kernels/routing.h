@@ -33,6 +33,9 @@ struct Routing {
 struct CombineArgs {
   Routing routing;
   Matrix tokens;
+  // All optional. The skips are like `tokens`, and are added to it. Each slot adds to its row the
+  // row of `bias` that the int32 column `expert_of_slot` names, which must be in range.
+  Matrix skip1{}, skip2{}, bias{}, expert_of_slot{};
 };
 CANN_DECLARE_KERNEL(combine_rows, CombineArgs);
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <utility>
 #include <vector>
 
 #include "kernels/routing.h"
@@ -28,15 +29,18 @@ class RowSum {
 
   // `upcoming` is a row that will be read soon, and is fetched meanwhile: the hardware cannot guess
   // it.
-  void add(int64_t row, float weight, const void* upcoming) {
-    Term& term = terms_.emplace_back();
-    term.row = row, term.weight = weight, term.upcoming = static_cast<const T*>(upcoming);
+  void add(int64_t row, float weight, const void* upcoming) { add(from_, row, weight, upcoming); }
+
+  // A row of another matrix of the same type and width.
+  void add(const Matrix& matrix, int64_t row, float weight, const void* upcoming) {
+    terms_.push_back({&matrix, row, weight, nullptr, static_cast<const T*>(upcoming)});
+    all_dense_ &= matrix.has_dense_rows();
   }
 
   // Writes the sum, in the order of the terms, and starts the next one.
   void store(int64_t to_row) {
     const int64_t width = from_.columns(), count = terms_.size();
-    const bool dense = from_.has_dense_rows();
+    const bool dense = std::exchange(all_dense_, true);
     const int64_t step = dense ? width : kTileWidth;
     const Scratch<T> tiles(dense ? 0 : count * step);
     T* to = writer_(to_row);
@@ -44,8 +48,8 @@ class RowSum {
       const int64_t length = std::min(step, width - column);
       for (int64_t k = 0; k < count; ++k) {
         Term& term = terms_[k];
-        if (!dense) from_.gather(term.row, column, length, &tiles[k * step]);
-        term.data = dense ? &from_.at<T>(term.row) : &tiles[k * step];
+        if (!dense) term.matrix->gather(term.row, column, length, &tiles[k * step]);
+        term.data = dense ? &term.matrix->template at<T>(term.row) : &tiles[k * step];
       }
       sum_terms(terms_.data(), count, to + column, length);
     }
@@ -57,6 +61,7 @@ class RowSum {
   static constexpr int64_t kTileWidth = 256;
 
   struct Term {
+    const Matrix* matrix;
     int64_t row;
     float weight;
     const T *data, *upcoming;
@@ -97,6 +102,7 @@ class RowSum {
   const Matrix& from_;
   RowWriter<T> writer_;
   std::vector<Term> terms_;
+  bool all_dense_ = true;
 };
 
 }  // namespace cann::CANN_ISA

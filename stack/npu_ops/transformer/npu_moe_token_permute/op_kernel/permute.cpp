@@ -2,9 +2,7 @@
 
 #include <algorithm>
 
-#include "opdev/parallel.h"
-#include "simd/loop.h"
-#include "simd/stream.h"
+#include "kernels/spread_rows.h"
 
 namespace cann::CANN_ISA {
 namespace {
@@ -37,42 +35,6 @@ const int32_t* sorted_slots(const Matrix& experts, int32_t* workspace) {
   return order;
 }
 
-[[gnu::noinline, gnu::flatten]] void copy_row(const char* from, char* to, int64_t bytes,
-                                              int64_t ahead, bool streams) {
-  for_each_step<sizeof(VecU)>(bytes, [=](int64_t j, auto lanes) {
-    if (!streams)
-      __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<uintptr_t>(to + j) + ahead),
-                         0, 2);
-    maybe_streamed(streams, lanes,
-                   [&](auto how) { store_raw(to + j, load_raw<VecU>(from + j, lanes), how); });
-  });
-}
-
-// Token by token, so that each is read from memory once.
-template <class Bits>
-void copy_tokens(const PermuteArgs& args) {
-  const int64_t width = args.tokens.columns();
-  parallel_rows(args.tokens.rows(), width * args.top_k, [&](int64_t begin, int64_t end) {
-    RowReader<Bits> tokens(args.tokens);
-    RowWriter<Bits> permuted(args.permuted);
-    const Streaming streaming(
-        args.permuted.has_dense_rows() ? args.permuted.rows() * width * sizeof(Bits) : 0);
-    for (int64_t t = begin; t < end; ++t) {
-      const Bits* token = tokens(t);
-      for (int64_t slot = t * args.top_k; slot < (t + 1) * args.top_k; ++slot) {
-        const int64_t row = args.row_of_slot.at<int32_t>(slot);
-        if (row >= args.permuted.rows()) continue;
-        // The hardware cannot guess the next row, and a store has to read its line first.
-        const int64_t next = args.row_of_slot.at<int32_t>(std::min(slot + 1, end * args.top_k - 1));
-        const int64_t ahead = (next - row) * args.permuted.row_axis().stride();
-        Bits* to = permuted(row);
-        copy_row(reinterpret_cast<const char*>(token), reinterpret_cast<char*>(to),
-                 width * sizeof(Bits), ahead, streaming.suits(to));
-      }
-    }
-  });
-}
-
 }  // namespace
 
 void permute_tokens(const PermuteArgs& args) {
@@ -81,8 +43,7 @@ void permute_tokens(const PermuteArgs& args) {
   const int32_t* order = sort(args.experts, args.workspace);
   for (int32_t row = 0; row < args.experts.rows(); ++row)
     args.row_of_slot.at<int32_t>(order[row]) = row;
-  if (args.tokens.columns() == 0) return;
-  args.tokens.element_size() == 2 ? copy_tokens<uint16_t>(args) : copy_tokens<uint32_t>(args);
+  spread_rows(args.tokens, args.row_of_slot, args.top_k, args.permuted);
 }
 
 }  // namespace cann::CANN_ISA
