@@ -72,7 +72,9 @@ def _require_same_work(label: str, contenders: dict[str, Callable[[], Any]]) -> 
     for name in _PEERS:
         theirs = tensors_of(contenders[name]())[0].reshape(ours.shape)
         if ours.is_floating_point():
-            error = (ours.float() - theirs.float()).norm() / theirs.float().norm()
+            # A filter for sampling marks what it rejects with minus infinity.
+            got, want = (t.float().masked_fill(t.float().isneginf(), 0) for t in (ours, theirs))
+            error = (got - want).norm() / want.norm()
         else:
             error = (ours.long() != theirs.long()).float().mean()
         if not error < 0.1:
