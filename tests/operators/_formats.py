@@ -197,6 +197,14 @@ def mx_quantize(
     return to.store(codes.movedim(-1, axis)), pairs.movedim(-2, axis).contiguous()
 
 
+def tiles_of(values, rows, columns):
+    """float32 [..., down, across, rows, columns] from the last two dimensions, padded with 0."""
+    height, width = values.shape[-2:]
+    down, across = -(-height // rows), -(-width // columns)
+    padded = F.pad(values.float(), (0, -width % columns, 0, -height % rows))
+    return padded.reshape(*values.shape[:-2], down, rows, across, columns).transpose(-3, -2)
+
+
 def as_e8m0(quantized):
     """With the scales in the dtype that some operators return, which torch 2.6 lacks."""
     return quantized[0], quantized[1].view(getattr(torch, "float8_e8m0fnu", torch.uint8))

@@ -1,0 +1,3 @@
+from .npu_quantize import npu_quantize
+
+__all__ = ["npu_quantize"]
