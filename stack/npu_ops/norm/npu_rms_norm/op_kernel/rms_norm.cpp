@@ -1,5 +1,6 @@
 #include "rms_norm.h"
 
+#include "kernels/float_rows.h"
 #include "kernels/rms_norm_rows.h"
 
 namespace cann::CANN_ISA {
@@ -63,6 +64,18 @@ void rms_norm(const RmsNormForwardArgs& args) {
       }
     });
   });
+}
+
+void gemma_rms_norm(const RmsNormForwardArgs& args) {
+  const int64_t width = args.gamma.columns();
+  const Scratch<float> factors(width);
+  read_row(args.gamma, 0, factors.get());
+  for_each_vector(width, [&](int64_t j, auto lanes) {
+    store(&factors[j], load(&factors[j], lanes) + 1.0f, lanes);
+  });
+  RmsNormForwardArgs shifted = args;
+  shifted.gamma = Matrix(Tensor::over(factors.get(), ACL_FLOAT, {width}));
+  rms_norm(shifted);
 }
 
 void rms_norm_grad(const RmsNormGradArgs& args) {

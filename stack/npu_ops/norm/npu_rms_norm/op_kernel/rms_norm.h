@@ -14,6 +14,7 @@ struct RmsNormForwardArgs : RmsNormArgs {
   float epsilon = 0.0f;
 };
 CANN_DECLARE_KERNEL(rms_norm, RmsNormForwardArgs);
+CANN_DECLARE_KERNEL(gemma_rms_norm, RmsNormForwardArgs);  // With 1 + gamma.
 
 // grad_gamma is summed in blocks of rows that depend on the shape alone, not on the threads.
 struct RmsNormGradArgs : RmsNormArgs {

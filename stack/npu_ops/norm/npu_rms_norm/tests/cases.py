@@ -77,6 +77,11 @@ def backward_formula(dy, x, gamma, rstd):
     return dx.to(x.dtype), (dy * unit).sum(0)
 
 
+def gemma_samples():
+    """The kernel is the plain form's, so few large ones will do."""
+    return (c for c in samples() if c.args[0].numel() < 5000 or c.args[0].dtype == torch.bfloat16)
+
+
 def make(rows):
     return Call(torch.randn(rows, 4096).bfloat16(), torch.randn(4096).bfloat16())
 
@@ -102,5 +107,12 @@ OPERATORS = [
         backward_bad_inputs,
         backward_compare,
         workloads=[Workload("npu_rms_norm_backward", backward_make, backward_formula)],
+    ),
+    Operator(
+        "npu_gemma_rms_norm",
+        lambda x, gamma, epsilon=1e-6: reference(x, gamma.double() + 1, epsilon),
+        gemma_samples,
+        bad_inputs,
+        workloads=[Workload("npu_gemma_rms_norm", make, lambda x, gamma: formula(x, gamma + 1))],
     ),
 ]

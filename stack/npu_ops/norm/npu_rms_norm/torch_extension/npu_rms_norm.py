@@ -27,6 +27,14 @@ def npu_rms_norm_backward(
     return input.new_empty(input.shape), input.new_empty(gamma.shape, dtype=torch.float32)
 
 
+@folder.operator(
+    "npu_gemma_rms_norm(Tensor self, Tensor gamma, float epsilon=1e-06) -> (Tensor, Tensor)"
+)
+def npu_gemma_rms_norm(self: Tensor, gamma: Tensor, epsilon: float = 1e-6) -> tuple[Tensor, Tensor]:
+    """`npu_rms_norm` with `1 + gamma`."""
+    return self.new_empty(self.shape), empty_rstd(self, "self", gamma)
+
+
 @folder.backward("npu_rms_norm", results=("y", "rstd"))
 def _backward(dy: Tensor, *, input: Tensor, gamma: Tensor, rstd: Tensor) -> dict[str, Tensor]:
     dx, dgamma = torch.ops.npu.npu_rms_norm_backward.default(dy, input, gamma, rstd)

@@ -1,3 +1,4 @@
+#include "aclnnop/aclnn_gemma_rms_norm.h"
 #include "aclnnop/aclnn_rms_norm.h"
 #include "aclnnop/aclnn_rms_norm_grad.h"
 #include "cann_ops_nn/rms_norm.h"
@@ -18,6 +19,14 @@ std::tuple<Tensor, Tensor> npu_rms_norm_backward(const Tensor& dy, const Tensor&
   return {dx, dgamma};
 }
 
-CANN_KERNELS(CANN_KERNEL(npu_rms_norm), CANN_KERNEL(npu_rms_norm_backward));
+std::tuple<Tensor, Tensor> npu_gemma_rms_norm(const Tensor& x, const Tensor& gamma,
+                                              double epsilon) {
+  Tensor y = empty(x, x.sizes()), rstd = empty_rstd(x, gamma);
+  ACLNN_CMD(aclnnGemmaRmsNorm, x, gamma, epsilon, y, rstd);
+  return {y, rstd};
+}
+
+CANN_KERNELS(CANN_KERNEL(npu_rms_norm), CANN_KERNEL(npu_rms_norm_backward),
+             CANN_KERNEL(npu_gemma_rms_norm));
 
 }  // namespace cann_ops_nn
