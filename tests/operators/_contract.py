@@ -145,6 +145,7 @@ class Operator:
     gradient_reference: Callable | None = None
     workloads: Sequence[Workload] = ()
     takes_strides: bool = True  # If not, it must refuse a tensor that is not contiguous.
+    on_host: Sequence[int] = ()  # The positions of tensors that a capture needs on the CPU.
 
     @property
     def function(self):

@@ -374,5 +374,12 @@ OPERATORS = [
         second_bad_inputs,
         compare,
     ),
-    Operator("_npu_paged_attention", paged_reference, paged_samples, paged_bad_inputs, compare),
+    Operator(
+        "_npu_paged_attention",
+        paged_reference,
+        paged_samples,
+        paged_bad_inputs,
+        compare,
+        on_host=[7],
+    ),
 ]
