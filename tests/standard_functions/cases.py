@@ -92,12 +92,6 @@ def top(x, k, dim, largest, _):
     return tuple(part.narrow(dim, 0, k) for part in both)
 
 
-def geglu(x, dim, approximate, left):
-    gate, other = x.chunk(2, dim)[:: 1 if left else -1]
-    factor = F.gelu(gate, approximate=["none", "tanh"][approximate])
-    return factor * other, factor
-
-
 def delta_rule(query, key, value, beta, states, lengths, slots, g, gk, accepted, scale):
     """The result, and the states that it leaves."""
     out, states, first = torch.empty_like(value), states.clone(), 0
@@ -217,12 +211,6 @@ CASES = {
     "Cast": Case(torch.Tensor.to, lambda m: [(m(3, 37), to) for to in (*NUMBERS, torch.bool)]),
     "Gelu": Case(lambda x: F.gelu(x, approximate="tanh"), unary, FLOATS),
     "GeluV2": Case(lambda x, _: F.gelu(x), plus(unary, 0), FLOATS, [(1, 2, "approximate")]),
-    "GeGluV3": Case(
-        geglu,
-        lambda m: [(m(3, 38), -1, 1, True), (m(4, 5), 0, 0, False), (m(0, 2), 1, 0, True)],
-        FLOATS,
-        [BAD_DIM, (1, 0, "must be even"), (2, 2, "approximate")],
-    ),
     "LeakyRelu": Case(F.leaky_relu, plus(unary, 0.1), FLOATS),
     "Elu": Case(
         torch.ops.aten.elu, lambda m: [(m(40), 1.5, 2.0, s) for s in (1, 0.5, -0.5)], FLOATS

@@ -61,21 +61,6 @@ void GeluV2(Program& program, const Tensor& x, int64_t approximate, const Tensor
   activate_in_same_dtype(program, gelu(x, approximate), x, y);
 }
 
-void GeGluV3(Program& program, const Tensor& self, int64_t dim, int64_t approximate,
-             bool activates_left, const Tensor& out, const Tensor& gelu_out) {
-  self.require_dtype(kFloatTypes);
-  out.require_dtype_of(self);
-  gelu_out.require_dtype_of(self);
-  const int axis = normalized_dim(dim, self);
-  self.require_that(self.shape[axis] % 2 == 0, kInvalid, "dimension ", axis, " must be even");
-  const Tensor halves = self.split(axis, 2);
-  const Tensor gate = halves.selected(axis, !activates_left);
-  const Tensor factor = evaluate(program, gelu(gate, approximate), ACL_FLOAT);
-  const Term product = Term(factor) * halves.selected(axis, activates_left);
-  program.store(evaluate(program, product, ACL_FLOAT, self.dtype), out);
-  program.store(factor, gelu_out);
-}
-
 void LeakyRelu(Program& program, const Tensor& self, const Scalar& slope, const Tensor& out) {
   activate(program, {"LeakyRelu", {self}, {slope.real}}, self, out);
 }
