@@ -59,6 +59,17 @@ def _job(row: Row) -> Cells:
     }
 
 
+def _serving(row: Row) -> Cells:
+    peer = fastest_peer(row["turns"])
+    return {
+        "Work": row["label"],
+        **_ratio(row),
+        "Ours": _least(row, OURS),
+        "Faster peer": f"{_least(row, peer)}, {peer}",
+        "Reads": f"{min(row['turns'][OURS]) / row['read']:.2f}",
+    }
+
+
 def _model(row: Row) -> Cells:
     openvino = min(min(times) for name, times in row["turns"].items() if "OpenVINO" in name)
     return {
@@ -165,6 +176,7 @@ def _ascend_c(row: Row) -> Cells:
 _CELLS: dict[str, Callable[[Row], Cells]] = {
     "operators": _operator,
     "jobs": _job,
+    "serving": _serving,
     "models": _model,
     "watch": _watch,
     "checks": _checks,

@@ -20,6 +20,7 @@ SECTIONS = {
     "models": ("models", ["minilm"]),
     "watch": ("watch", ["minilm-int8"]),
     "jobs": ("jobs", ["ResNet"]),
+    "serving": ("serving", ["serve.py"]),
     "streams": ("streams", []),
     "standard-functions": ("standard_functions", ["Cast"]),
     "nodes": ("nodes", ["Reduce"]),

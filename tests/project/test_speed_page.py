@@ -52,6 +52,7 @@ def made_up(product_seconds=1.0):
         operator("slow", 2.5),
         row("models", "net, bfloat16", precision="bfloat16", turns=turns(2.0, peers), error=0.01),
         row("jobs", "step", turns=step),
+        row("serving", "tokens", turns=turns(3.0, {"float16": 9.0}), read=2.0),
         row("watch", "net", loads=[[[1.01, 1], [1.01, 1], [5, 1]], [[2.06, 2], [2.06, 2]]]),
         row("checks", "calls", pairs=[[1.02, 1], [1.04, 1], [1.03, 1]]),
         row("check-memory", "calls", gains=[2000] * 10),
@@ -99,6 +100,7 @@ def test_the_regions_are_filled_and_the_prose_is_kept(tree):
     assert "narrow (0.25x)" in page.partition("## On AVX2")[2]
     assert "| quick | 4.00x | 4.00 to 4.00 | 500 ms | 2 s, compiled | 1.00 | 16.00x |" in page
     assert "| call | 3 s | 1.5x eager torch's |\n| memory | 8 MB | 0.25x the tensors' |" in page
+    assert "| tokens | 3.00x | 3.00 to 3.00 | 3 s | 9 s, float16 | 1.50 |" in page
     assert "| Cube | 120 | 90 | 45 | 75% |" in page
     assert "| calls | +3.0% | +2.0% to +4.0% |" in page
     assert "| net | +3.0% | +1.0% to +3.0% |" in page
