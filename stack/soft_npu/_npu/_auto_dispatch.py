@@ -34,8 +34,9 @@ class UpdatableCall:
 
     def __init__(self, operator: Any, args: Sequence[Any], kwargs: Mapping[str, Any]) -> None:
         self._operator = operator
-        self.names = [argument.name for argument in operator._schema.arguments]
-        self._arguments = {**dict(zip(self.names, args)), **kwargs}
+        names = [argument.name for argument in operator._schema.arguments]
+        self.names = frozenset(names)
+        self._arguments = {**dict(zip(names, args)), **kwargs}
         self._event = graph_tasks.ExternalEvent()
         self._destinations: list[Tensor] = []
 
@@ -62,12 +63,13 @@ class UpdatableCall:
 
     def update(self, values: Mapping[str, Any]) -> None:
         """On the current stream. Values that are not given stay as they were."""
-        arguments = {**self._arguments, **{key: values[key] for key in self.names if key in values}}
+        arguments = {**self._arguments, **{key: values[key] for key in values if key in self.names}}
         stream = streams.current_stream()
         graph_tasks.graph_task_update_begin(stream, self._group)
         try:
-            with torch.inference_mode():  # Which may write to tensors from any mode.
-                self._deliver(self._operator(**arguments))
+            results = self._operator(**arguments)
+            if self._destinations:
+                self._deliver(results)
         except BaseException:
             with contextlib.suppress(RuntimeError):  # It can only say that the tasks are missing.
                 graph_tasks.graph_task_update_end(stream)
@@ -103,8 +105,9 @@ def update(calls: Sequence[UpdatableCall], values: Sequence[Mapping[str, Any]]) 
             f"update: cpu_update_input has {len(values)} dicts, but must have 1, "
             f"or one for each of the graph's {len(calls)} updatable operators"
         )
-    known = {name for call in calls for name in call.names}
-    if calls and (unknown := {key for each in values for key in each} - known):
+    given = {key for each in values for key in each}
+    if calls and (unknown := given.difference(*(call.names for call in calls))):
         raise RuntimeError(f"update: no updatable operator has an argument {min(unknown)!r}")
-    for index, call in enumerate(calls):
-        call.update(values[index % len(values)])
+    with torch.inference_mode():  # Which may write to tensors from any mode.
+        for index, call in enumerate(calls):
+            call.update(values[index % len(values)])
