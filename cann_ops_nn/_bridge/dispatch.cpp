@@ -155,13 +155,19 @@ bool Frame::is_none(size_t index) const {
 CANN_READ(Tensor, toTensor)
 CANN_READ(Tensors, toTensorVector)
 CANN_READ(int64_t, toInt)
-CANN_READ(Ints, toIntVector)
 CANN_READ(double, toDouble)
 CANN_READ(std::vector<double>, toDoubleVector)
 CANN_READ(bool, toBool)
 CANN_READ(std::string, toStringRef)
 CANN_READ(at::Scalar, toScalar)
 CANN_READ(at::ScalarType, toScalarType)
+
+// A tensor that is passed for a SymInt[] arrives as a list of SymInts, although they are numbers.
+void Frame::read(size_t index, Ints& value) const {
+  value.clear();
+  for (const c10::IValue& item : argument(stack_, count_, index).toListRef())
+    value.push_back(item.isInt() ? item.toInt() : item.toSymInt().expect_int());
+}
 
 void Frame::drop_arguments() { torch::jit::drop(*static_cast<Stack*>(stack_), count_); }
 

@@ -24,6 +24,14 @@ def check(call, lengths, results):
     CASES.compare(call, [result.cpu() for result in results], expected)
 
 
+@pytest.mark.parametrize("device", ["cpu", "npu"])
+def test_the_lengths_may_be_a_tensor(device):
+    call, lengths = decoding_call(), STEPS[0]
+    given = torch.tensor(lengths, dtype=torch.int32, device=device)
+    ours = CASES.changed(call.npu(), actual_seq_lengths_kv=given)
+    check(call, lengths, ours(torch_npu.npu_fused_infer_attention_score))
+
+
 @pytest.mark.parametrize("name", FORMS)
 def test_a_task_group_takes_new_lengths(name):
     call, (in_form, lengths_name) = decoding_call(), FORMS[name]
@@ -55,8 +63,8 @@ def test_auto_dispatch_takes_new_lengths(name):
     ours, graph = in_form(call).npu(), torch.npu.NPUGraph()
     with torch.npu.graph(graph, auto_dispatch_capture=True):
         results = ours(getattr(torch_npu, name))
-    for lengths in STEPS:
-        graph.update([{lengths_name: lengths}])
+    for lengths, kind in zip(STEPS, (list, torch.tensor)):
+        graph.update([{lengths_name: kind(lengths)}])
         graph.replay()
         check(call, lengths, results)
 
