@@ -1,10 +1,7 @@
 #include "kernels/float_matmul.h"
 
-#include <algorithm>
-
 #include "cube/gemm.h"
-#include "kernels/stored_rows.h"
-#include "opdev/parallel.h"
+#include "kernels/stored_floats.h"
 #include "simd/simd.h"
 #include "simd/stream.h"
 
@@ -31,46 +28,12 @@ void finish(const cube::Result& result, const Matrix& addend, const Matrix& out,
   }
 }
 
-// Whether the right operand is 16-bit weights, as a linear layer keeps them, that too few rows use
-// to repay packing. Their sums are made in another order than Cube's, which determinism forbids.
-bool reads_weights_in_place(const Tensor& right, cube::Sizes sizes) {
-  return sizes.rows <= 8 && right.dtype != ACL_FLOAT && right.strides[1] == 1 &&
-         sizes.depth % kDotLanes == 0 && sizes.depth > 0 && !softNpuIsDeterministic();
-}
-
-// `left` is [M, K] and `weights` is [N, K].
-void multiply_in_place(const Matrix& left, const Matrix& weights, cube::Epilogue epilogue) {
-  constexpr int kCount = StoredRows::kCount;
-  const int64_t rows = left.rows(), depth = left.columns(), columns = weights.rows();
-  const Scratch<float> widened(rows * depth);
-  with_16_bit_type(left.dtype(), [&](auto type) {
-    RowReader<decltype(type)> reader(left);
-    for (int64_t r = 0; r < rows; ++r) {
-      const auto* from = reader(r);
-      for (int64_t k = 0; k < depth; k += kLanes) store(&widened[r * depth + k], load(from + k));
-    }
-  });
-  parallel_rows(ceil_div(columns, kCount), kCount * depth / 4, [&](int64_t begin, int64_t end) {
-    const Scratch<cube::Word> sums(rows * kCount);
-    const char* lines[2 * kCount];
-    for (int64_t first = begin * kCount; first < end * kCount; first += kCount) {
-      for (int i = 0; i < 2 * kCount; ++i)
-        lines[i] = weights.address(std::min(first + i, columns - 1), 0);
-      const cube::Result result{
-          {0, rows}, {first, std::min<int64_t>(kCount, columns - first)}, sums.get(), kCount};
-      dot_rows(widened.get(), rows, depth, weights.dtype(), {lines, lines + kCount, 0},
-               result.row(0));
-      epilogue(result);
-    }
-  });
-}
-
 }  // namespace
 
 void float_matmul(const FloatMatmulArgs& args) {
   const cube::Engine engine = cube::engine_for(args.left.dtype);
   const cube::Sizes sizes{args.out.shape[1], args.out.shape[2], args.left.shape[2]};
-  const bool in_place = reads_weights_in_place(args.right, sizes);
+  const bool may_reorder = !softNpuIsDeterministic();
   cube::for_each_product(
       args.out.shape[0], [&](int64_t) { return sizes; },
       [&](int64_t i) {
@@ -83,9 +46,9 @@ void float_matmul(const FloatMatmulArgs& args) {
             finish<decltype(type)>(result, addend, out, args.alpha, args.beta);
           });
         };
-        if (in_place) return multiply_in_place(Matrix(left), Matrix(right), epilogue);
-        cube::multiply(engine, cube::PlainOperand(left), cube::PlainOperand(right), sizes,
-                       epilogue);
+        const cube::PlainOperand rows(left);
+        if (may_reorder && multiply_stored_floats(rows, right, sizes, epilogue)) return;
+        cube::multiply(engine, rows, cube::PlainOperand(right), sizes, epilogue);
       });
 }
 

@@ -7,6 +7,7 @@
 #include "kernels/few_rows_matmul.h"
 #include "kernels/minifloat_operand.h"
 #include "kernels/product_epilogue.h"
+#include "kernels/stored_floats.h"
 #include "opdev/parallel.h"
 #include "simd/simd.h"
 
@@ -127,6 +128,11 @@ void multiply(const Choices& choices, const ScaledProduct& product) {
   if (choices.few_rows_engine &&
       multiply_few_rows(*choices.few_rows_engine, left.operand(), product.right,
                         product.right_blocks, sizes, epilogue)) {
+    return;
+  }
+  const bool right_is_plain = !product.right_blocks.scale && product.precision == Precision::kFull;
+  if (choices.few_rows_engine && right_is_plain && !product.left_mx_scale &&
+      multiply_stored_floats(left.operand(), product.right, sizes, epilogue)) {
     return;
   }
   const Side right(product, product.right, product.right_mx_scale, product.right_blocks);
