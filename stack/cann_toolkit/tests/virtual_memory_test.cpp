@@ -74,6 +74,14 @@ void test_bad_sizes_and_places() {
   EXPECT(aclrtMallocPhysical(&result, 1, &prop, 0) == ACL_ERROR_RT_FEATURE_NOT_SUPPORT);
 }
 
+void test_alignment() {
+  for (size_t size = 1; size < 10000; size *= 3) {
+    void* block;
+    EXPECT(aclrtMalloc(&block, size, ACL_MEM_MALLOC_HUGE_FIRST) == 0);
+    EXPECT(reinterpret_cast<uintptr_t>(block) % 512 == 0 && aclrtFree(block) == 0);
+  }
+}
+
 void test_peers() {
   int32_t can = -1;
   EXPECT(aclrtDeviceCanAccessPeer(&can, 0, 0) == 0 && can == 0);
@@ -90,5 +98,6 @@ int main() {
   const Session session;
   test_mappings();
   test_bad_sizes_and_places();
+  test_alignment();
   test_peers();
 }

@@ -9,6 +9,7 @@
 #include <mutex>
 
 #include "common/status.h"
+#include "runtime/core/pages.h"
 #include "runtime/core/state.h"
 #include "runtime/order/calls.h"
 #include "soft_npu/streams.h"
@@ -20,6 +21,8 @@ namespace {
 // rather than a crash. One above kKeptBytes keeps nothing else.
 constexpr size_t kQuarantine = 128;
 constexpr size_t kKeptBytes = 64 << 10;
+// Programs count on more than the 64 bytes that CANN promises: ggml on 128.
+constexpr size_t kAlignment = 512;
 
 struct Block {
   int32_t device;
@@ -66,7 +69,7 @@ aclError enter_new_block(const char* who, int32_t device, size_t size, void** ad
   std::lock_guard lock(ledger().mutex);
   if (const aclError status = check_room(who, device, size)) return status;
   void* block;
-  while ((block = softNpuAllocate(size)) == nullptr) {
+  while ((block = allocate_aligned(size, kAlignment)) == nullptr) {
     if (ledger().quarantine.empty()) {
       return report(ACL_ERROR_RT_MEMORY_ALLOCATION, who, "the host has no ", size,
                     " bytes to give");

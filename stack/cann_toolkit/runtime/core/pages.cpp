@@ -1,4 +1,6 @@
 // Blocks of memory from the system.
+#include "runtime/core/pages.h"
+
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -42,12 +44,14 @@ void* map_huge_pages(size_t size) {
 
 }  // namespace
 
-void* softNpuAllocate(size_t size) {
+void* cann::runtime::allocate_aligned(size_t size, size_t alignment) {
   if (size >= kLargest) return nullptr;
   if (size >= kMappedFrom) return map_huge_pages(size);
   void* block;
-  return posix_memalign(&block, kCacheLine, size) == 0 ? block : nullptr;
+  return posix_memalign(&block, alignment, size) == 0 ? block : nullptr;
 }
+
+void* softNpuAllocate(size_t size) { return cann::runtime::allocate_aligned(size, kCacheLine); }
 
 void softNpuFree(void* block, size_t size) {
   if (size < kMappedFrom) return std::free(block);
