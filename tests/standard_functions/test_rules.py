@@ -143,6 +143,16 @@ def test_an_output_may_overlap_an_input():
         torch.testing.assert_close(y, formula)
 
 
+def test_a_workspace_that_overlaps_an_argument_spoils_nothing():
+    memory, out = torch.randn(4096), torch.empty(20, 20)
+    x, before = memory[:400].view(20, 20), memory.clone()
+    size, executor = plan("Add", x.T, x, 1, out)
+    assert 0 < size < memory.nbytes
+    check(library().aclnnAdd(c_void_p(memory.data_ptr()), c_uint64(size), executor, None))
+    assert torch.equal(memory, before)
+    assert torch.equal(out, x.T + x)
+
+
 def test_dense_operands_need_no_workspace():
     x, out, half = torch.randn(64, 64), torch.empty(64, 64), torch.empty(64, 64).half()
     for name, *arguments in [
@@ -204,6 +214,12 @@ def test_a_repeatable_executor_follows_new_addresses():
     with pytest.raises(RefusedError, match="out was freed"):
         launch("Mul", size, executor)
     check(library().aclDestroyAclOpExecutor(executor))
+
+
+def test_an_empty_view_may_give_its_storage_a_negative_length():
+    for rows in (0, 1):
+        layout = (integers([rows, 2]), 2, 0, integers([4, 1]), 0, 2, integers([-2]), 1)
+        assert bool(library().aclCreateTensor(*layout, None)) == (rows == 0)
 
 
 def test_descriptors_can_be_measured_and_changed():

@@ -63,6 +63,12 @@ aclTensor* aclCreateTensor(const int64_t* viewDims, uint64_t viewDimsNum, aclDat
     return refuse(__func__, "viewDims is null, negative or too large");
   }
   if (!is_valid_shape(storageDims, storageDimsNum)) {
+    // The usual formula for the storage's length can give less than 0 for an empty view.
+    const bool is_empty = std::count(viewDims, viewDims + viewDimsNum, 0) > 0;
+    if (is_empty) {
+      return aclCreateTensor(viewDims, viewDimsNum, dataType, stride, offset, format, nullptr, 0,
+                             tensorData);
+    }
     return refuse(__func__, "storageDims is negative or too large");
   }
   if (data_type_info(dataType).name == nullptr) {

@@ -216,21 +216,36 @@ void Program::store(const Tensor& value, const Tensor& out) {
 }
 
 uint64_t Program::lay_out_workspace() {
-  uint64_t size = 0;
   for (Temporary& each : temporaries_) {
-    each.offset = size;
-    if (!each.output) size += round_up(each.bytes, kAlignment);
+    each.offset = workspace_bytes_;
+    if (!each.output) workspace_bytes_ += round_up(each.bytes, kAlignment);
   }
   for (const auto& step : steps_) {
     for (Tensor& tensor : step->tensors) {
-      if (const Temporary* found = temporary_of(tensor)) bindings_.emplace_back(&tensor, found);
+      const Temporary* const found = temporary_of(tensor);
+      if (found) bindings_.emplace_back(&tensor, found);
+      if (!found && tensor && tensor.numel() > 0) extents_.push_back(extent_of(tensor));
     }
   }
-  return size;
+  for (const Temporary& each : temporaries_) {
+    const uintptr_t start = reinterpret_cast<uintptr_t>(each.output);
+    if (each.output) extents_.emplace_back(start, start + each.bytes);
+  }
+  return workspace_bytes_;
+}
+
+bool Program::overlaps_an_argument(const void* workspace) const {
+  const uintptr_t start = reinterpret_cast<uintptr_t>(workspace);
+  return std::any_of(extents_.begin(), extents_.end(), [&](const auto& extent) {
+    return extent.first < start + workspace_bytes_ && start < extent.second;
+  });
 }
 
 void Program::run(void* workspace) {
   const std::lock_guard lock(running_);
+  // A card uses its workspace at other places, so a program with this mistake may well run there.
+  const Scratch<char> spare(overlaps_an_argument(workspace) ? workspace_bytes_ : 0);
+  if (spare.get()) workspace = spare.get();
   for (const auto& [tensor, place] : bindings_) {
     tensor->storage = place->output ? place->output : static_cast<char*>(workspace) + place->offset;
   }

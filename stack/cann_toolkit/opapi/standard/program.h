@@ -57,6 +57,7 @@ class Program {
 
   Temporary* temporary_of(const Tensor& tensor);
   bool can_lie_in(const Tensor& value, const Tensor& out);
+  bool overlaps_an_argument(const void* workspace) const;
   Tensor new_constant(const Shape& shape, aclDataType dtype);
 
   std::vector<std::unique_ptr<Step>> steps_;
@@ -64,6 +65,8 @@ class Program {
   std::list<Temporary> temporaries_;
   std::list<Integers> constants_;
   std::vector<std::pair<Tensor*, const Temporary*>> bindings_;
+  std::vector<std::pair<uintptr_t, uintptr_t>> extents_;  // Of all that is not in the workspace.
+  uint64_t workspace_bytes_ = 0;
   std::mutex running_;  // Threads may share a repeatable executor, each with its own workspace.
 };
 
