@@ -153,6 +153,29 @@ def test_a_workspace_that_overlaps_an_argument_spoils_nothing():
     assert torch.equal(out, x.T + x)
 
 
+@pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
+def test_a_large_result_is_streamed_with_the_same_bits(dtype):
+    # An odd width, so that rows start anywhere in a cache line.
+    rows = torch.randn(33, 1001).to(dtype)
+    copies = (16 << 20) // rows.nbytes + 1
+    large, other = (
+        rows.repeat(copies, 1),
+        torch.float16 if dtype == torch.bfloat16 else torch.float32,
+    )
+    for name, arguments in [
+        ("Muls", lambda x, out: (x, 0.3, out)),
+        ("Softmax", lambda x, out: (x, 1, out)),
+        ("LayerNorm", lambda x, out: (x, [1001], None, None, 0.1, out, None, None)),
+        ("Cast", lambda x, out: (x.to(torch.bfloat16), other, out.view(other))),
+    ]:
+        wanted, found = torch.zeros_like(rows), torch.zeros_like(large)
+        call(name, *arguments(rows, wanted))
+        call(name, *arguments(large, found))
+        assert torch.equal(found.view(torch.int16), wanted.repeat(copies, 1).view(torch.int16)), (
+            name
+        )
+
+
 def test_dense_operands_need_no_workspace():
     x, out, half = torch.randn(64, 64), torch.empty(64, 64), torch.empty(64, 64).half()
     for name, *arguments in [

@@ -7,6 +7,7 @@
 #include "opdev/parallel.h"
 #include "opdev/scratch.h"
 #include "ops/broadcast.h"
+#include "ops/kernels/float_writer.h"
 #include "ops/kernels/number_io.h"
 #include "ops/kernels/steps.h"
 
@@ -159,20 +160,34 @@ struct Chain {
       for (int64_t index : steps[i].registers) is_read[index] = true;
     }
     const bool is_stored = !steps.empty() && stores_codes(steps.back());
+    const auto lies_apart = [&](const Tensor* input) { return input->data() != out.data(); };
+    const FloatWriter writer(out, std::all_of(inputs.begin(), inputs.end(), lies_apart));
+    // Asked once, since memory idles between one tile's stores and the next one's loads.
+    const float* plain_data[kMaxInputs];
+    bool changes[kMaxInputs];
+    for (size_t i = 0; i < inputs.size(); ++i) {
+      const bool is_plain = inputs[i]->dtype == ACL_FLOAT && inputs[i]->numel() == out.numel();
+      plain_data[i] = is_plain ? data_of<float>(*inputs[i]) : nullptr;
+      changes[i] = !is_same_in_every_tile(i);
+    }
     for (tile.first = begin; tile.first < end; tile.first += tile_size) {
       tile.count = std::min(tile_size, end - tile.first);
       for (size_t i = 0; i < inputs.size(); ++i) {
-        if (is_read[i] && (tile.first == begin || !is_same_in_every_tile(i)))
+        if (plain_data[i]) {
+          tile.registers[i] = plain_data[i] + tile.first;
+        } else if (is_read[i] && (tile.first == begin || changes[i])) {
           tile.registers[i] = read(i, tile.first, tile.count, tile.memory + i * tile_size);
+        }
       }
-      float* const direct =
-          out.dtype == ACL_FLOAT && !steps.empty() ? data_of<float>(out) + tile.first : nullptr;
+      float* const direct = steps.empty() ? nullptr : writer.direct(tile.first);
       run_steps(steps.size() - is_stored, tile, direct);
+      const float* const result = tile.registers[inputs.size() + steps.size() - 1];
       if (is_stored) {
         quantize(steps.back(), tile.registers[steps.back().registers[0]], tile.first, tile.count);
+      } else if (writer.streams()) {
+        writer.write(result, tile.first, tile.count);
       } else if (!direct) {
-        write_numbers(tile.registers[inputs.size() + steps.size() - 1], out, tile.first,
-                      tile.count);
+        write_numbers(result, out, tile.first, tile.count);
       }
     }
   }

@@ -5,21 +5,37 @@
 #include "kernels/half_overflow.h"
 #include "opdev/parallel.h"
 #include "opdev/scratch.h"
-#include "ops/kernels/float_io.h"
+#include "ops/kernels/float_writer.h"
+#include "simd/prefetch.h"
 
 namespace cann::CANN_ISA {
 namespace {
 
-// Calls normalize(row, values, result) for each row; `result` may be `values`.
+// A streamed row is first computed in a tile, which must stay in the second-level cache.
+constexpr int64_t kWidestStreamed = 65536;
+
+// The row after this one. A pass that only computes asks for it, so that memory does not idle.
+struct NextRow {
+  CANN_INLINE void fetch(int64_t j) const { prefetch_pair(start, j * element_size); }
+
+  const char* start;
+  int64_t element_size;
+};
+
+// Calls normalize(row, values, result, next) for each row; `result` may be `values`.
 template <class F>
 void for_each_row(const Tensor& x, const Tensor& y, int64_t width, F normalize) {
   if (width == 0) return;
   parallel_rows(x.numel() / width, 2 * width, [&](int64_t begin, int64_t end) {
-    const Scratch<float> tile(x.dtype == ACL_FLOAT && y.dtype == ACL_FLOAT ? 0 : width);
+    const FloatWriter writer(y, x.data() != y.data() && width <= kWidestStreamed);
+    const Scratch<float> tile(x.dtype == ACL_FLOAT && writer.direct(0) ? 0 : width);
+    const char* const first = x.data();
+    const int64_t size = x.element_size();
     for (int64_t row = begin; row < end; ++row) {
-      float* result = y.dtype == ACL_FLOAT ? ops::data_of<float>(y) + row * width : tile.get();
-      normalize(row, read_floats(x, row * width, width, tile.get()), result);
-      if (y.dtype != ACL_FLOAT) write_floats(result, y, row * width, width);
+      float* const direct = writer.direct(row * width);
+      normalize(row, read_floats(x, row * width, width, tile.get()), direct ? direct : tile.get(),
+                NextRow{first + (row + 1) * width * size, size});
+      if (!direct) writer.write(tile.get(), row * width, width);
     }
   });
 }
@@ -43,13 +59,14 @@ double log_of_one_plus(double x) {
 // apart, they give a small log-probability its precision.
 float log_of_total(float greatest, float rest) { return log_of_one_plus(greatest - 1 + rest); }
 
-void softmax_along(const float* x, float* y, int64_t width, bool logarithm) {
+void softmax_along(const float* x, float* y, int64_t width, bool logarithm, NextRow next) {
   VecF most = splat(-kInfinity), greatest{};
   for_each_vector(width, [&](int64_t j, auto lanes) {
     most = max(where_covered(lanes, load(x + j, lanes), most), most);
   });
   const float peak = max_of_lanes(most);
-  const float rest = accumulate(width, [&, peak](VecF sum, int64_t j, auto lanes) {
+  const float rest = accumulate(width, [&, peak, next](VecF sum, int64_t j, auto lanes) {
+    next.fetch(j);
     const VecF shifted = load(x + j, lanes) - peak, weight = exp(shifted);
     store(y + j, logarithm ? shifted : weight, lanes);
     greatest += where_covered(lanes, shifted == 0 ? weight : VecF{}, VecF{});
@@ -98,12 +115,12 @@ void prepare_either_softmax(Node& node, bool logarithm) {
   const int64_t length = x.shape[axis], width = x.shape.from(axis + 1).numel();
   HalfRange* const input_range = node.range_of(0);
   node.run([=, &x, &y = float_output(node, x.shape)] {
-    for_each_row(x, y, length * width, [=](int64_t, const float* from, float* to) {
+    for_each_row(x, y, length * width, [=](int64_t, const float* from, float* to, NextRow next) {
       if (input_range && input_range->applies() && overflows_upwards(from, length * width)) {
         input_range->report(0);
         std::fill_n(to, length * width, NAN);
       } else if (width == 1) {
-        softmax_along(from, to, length, logarithm);
+        softmax_along(from, to, length, logarithm, next);
       } else {
         softmax_down(from, to, length, width, logarithm);
       }
@@ -134,12 +151,13 @@ void prepare_either_norm(Node& node, bool centres) {
     for_each_row(
         x, y, width,
         [&, width, centres, gamma = scale.data(), beta = bias.data()](
-            int64_t row, const float* from, float* to) {
+            int64_t row, const float* from, float* to, NextRow next) {
           const auto add = [=](VecF sum, int64_t j, auto lanes) {
             return sum + load(from + j, lanes);
           };
           const float mean = centres ? accumulate(width, add) / width : 0;
           const float squares = accumulate(width, [=](VecF sum, int64_t j, auto lanes) {
+            next.fetch(j);
             const VecF centred = load(from + j, lanes) - mean;
             return fma(centred, centred, sum);
           });

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "opdev/parallel.h"
+#include "ops/kernels/float_writer.h"
 #include "ops/kernels/general.h"
 
 namespace cann::CANN_ISA {
@@ -102,9 +103,12 @@ void cast_through_floats(const CopyArgs& args) {
   const int64_t total = args.from.numel();
   parallel_rows(ceil_div(total, kTile), kTile, [&](int64_t begin, int64_t end) {
     alignas(64) float tile[kTile];
+    const FloatWriter writer(args.to, args.from.data() != args.to.data());
     for (int64_t first = begin * kTile; begin < end; ++begin, first += kTile) {
       const int64_t count = std::min(kTile, total - first);
-      write_numbers(read_numbers(args.from, first, count, tile), args.to, first, count);
+      const float* const values = read_numbers(args.from, first, count, tile);
+      writer.streams() ? writer.write(values, first, count)
+                       : write_numbers(values, args.to, first, count);
     }
   });
 }
