@@ -126,6 +126,9 @@ def test_a_bad_file_is_named(flag, text, message):
 def test_an_unknown_name_and_a_missing_file(capsys):
     compiled(growing(), "keep_dtype", "\ngrwo")
     assert "list, line 2: no node 'grwo'; did you mean 'grow'?" in capsys.readouterr().out
+    compiled(growing(), "modify_mixlist", '{"black-list": {"to-add": ["Conv2D", "MatMull"]}}')
+    (notice,) = re.findall("no type.*", capsys.readouterr().out)
+    assert notice == "no type 'MatMull' is known; did you mean 'MatMul'?"
     with pytest.raises(cann_atc.AtcError, match="E10410"):
         cann_atc.compile(growing(), "m", keep_dtype="missing")
 

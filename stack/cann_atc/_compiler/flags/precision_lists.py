@@ -7,6 +7,8 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+import onnx
+
 from ..._dtypes import BFLOAT16, FLOAT16, FLOAT32
 from ..._errors import MISSING_LIST, AtcError, nearest
 from ..._files import read_text
@@ -57,13 +59,16 @@ def read_exceptions(options: Options, precision: Precision, graph: Graph, log: L
             except ValueError as error:
                 raise bad_value(flag, path, f"line {number}: {error}") from None
             if subject.startswith(_TYPE):
-                found.by_type.update(dict.fromkeys(_types(subject.removeprefix(_TYPE)), choice))
+                types = _noticed_types(
+                    subject.removeprefix(_TYPE), f"{path}, line {number}", graph, log
+                )
+                found.by_type.update(dict.fromkeys(types, choice))
                 continue
             found.by_name[subject] = choice
             if subject not in names:
                 log.notice(f"{path}, line {number}: no node {subject!r}; {nearest(subject, names)}")
     if options.modify_mixlist:
-        _read_mixlist(options.modify_mixlist, exceptions)
+        _read_mixlist(options.modify_mixlist, exceptions, graph, log)
         if precision.others is not Storage.FOLLOW:
             log.notice(
                 "--modify_mixlist has no effect, since the precision mode is not a mixed one"
@@ -87,6 +92,16 @@ def _types(name: str) -> set[str]:
     types = {op for stem in stems for op in _ALIASES.get(stem, ())}
     types |= {op for op, cann in CANN_TYPES.items() if cann.lower() in stems}
     return stems | {op.lower() for op in types}
+
+
+def _noticed_types(name: str, place: str, graph: Graph, log: Log) -> set[str]:
+    """A name that stands for no operator may be a slip, or a type that only a card has."""
+    types = _types(name)
+    known = {schema.name for schema in onnx.defs.get_all_schemas()} | set(CANN_TYPES)
+    known |= {node.op for node in graph.walk()}
+    if not types & {op.lower() for op in known}:
+        log.notice(f"{place}: no type {name!r} is known; {nearest(name, known)}")
+    return types
 
 
 def _customised(line: str) -> tuple[str, Choice]:
@@ -113,7 +128,7 @@ def _customised(line: str) -> tuple[str, Choice]:
     return match[1], Choice(storage(reads or writes), storage(writes or reads), *narrow)
 
 
-def _read_mixlist(path: Any, exceptions: Exceptions) -> None:
+def _read_mixlist(path: Any, exceptions: Exceptions, graph: Graph, log: Log) -> None:
     flag = "modify_mixlist"
 
     def refuse(cause: str) -> AtcError:
@@ -143,6 +158,7 @@ def _read_mixlist(path: Any, exceptions: Exceptions) -> None:
                 raise refuse(
                     f'{colour} holds {edit!r}, but takes the lists "to-add" and "to-remove"'
                 )
-            lists[colour, edit].update(*map(_types, names))
+            for name in names:
+                lists[colour, edit].update(_noticed_types(name, f"{path}, {colour}", graph, log))
     for name in sorted(exceptions.black & exceptions.white):
         raise refuse(f"it adds {name} to both lists")
