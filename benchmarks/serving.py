@@ -45,7 +45,7 @@ def _attention(sequences: int, seconds: float) -> Row:
     return _row(f"Paged attention, {sequences} x 2048 tokens", turns)
 
 
-def _generation(least_turns: int) -> Row:
+def _generation(least_turns: int) -> Iterator[Row]:
     """Both contenders prefill too. The read is one pass through the weights for each token."""
     source, (prompt,), _ = serve.load(_MODEL, serve.PROMPTS[:1], torch.float16)
     server = serve.Server(serve.Model(source), 1, len(prompt) + _TOKENS)
@@ -63,8 +63,10 @@ def _generation(least_turns: int) -> Row:
     if ours()[: len(prompt) + 4] != peers["float16"]()[: len(prompt) + 4]:
         raise SystemExit("the contenders do different work: their first tokens differ")
     read = _reading(sum(parameter.nbytes for parameter in source.parameters()), _TOKENS)
-    turns = take_turns({OURS: ours, **peers, "read": read}, 0, least_turns, rivals=peers)
-    return _row(f"`serve.py`, SmolLM2-135M, one prompt, {_TOKENS} tokens", turns)
+    turns = take_turns({OURS: ours, **peers, "read": read}, 0, least_turns)
+    for peer in peers:
+        label = f"`serve.py`, SmolLM2-135M, {_TOKENS} tokens, against {peer}"
+        yield _row(label, {name: turns[name] for name in (OURS, peer, "read")})
 
 
 def measure(options: _section.Options) -> Iterator[Row]:
@@ -75,7 +77,7 @@ def measure(options: _section.Options) -> Iterator[Row]:
         for sequences in 1, 16:
             yield _attention(sequences, _ATTENTION_SECONDS * options.patience)
     if options.wants("serve.py"):
-        yield _generation(max(1, round(_GENERATION_TURNS * options.patience)))
+        yield from _generation(max(1, round(_GENERATION_TURNS * options.patience)))
 
 
 if __name__ == "__main__":

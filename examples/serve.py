@@ -223,7 +223,7 @@ class Server:
 
 
 def greedy(logits: Tensor) -> Tensor:
-    return logits.argmax(-1)
+    return logits.float().max(-1).indices  # Several times quicker than argmax in 16 bits.
 
 
 def sampler(temperature: float, top_p: float) -> Callable[[Tensor], Tensor]:

@@ -61,10 +61,9 @@ class UpdatableCall:
         for destination, result in zip(self._destinations, _tensors_in(results)):
             destination.copy_(result)
 
-    def update(self, values: Mapping[str, Any]) -> None:
-        """On the current stream. Values that are not given stay as they were."""
+    def update(self, values: Mapping[str, Any], stream: torch.Stream) -> None:
+        """`stream` is the current one. Values that are not given stay as they were."""
         arguments = {**self._arguments, **{key: values[key] for key in values if key in self.names}}
-        stream = streams.current_stream()
         graph_tasks.graph_task_update_begin(stream, self._group)
         try:
             results = self._operator(**arguments)
@@ -108,6 +107,7 @@ def update(calls: Sequence[UpdatableCall], values: Sequence[Mapping[str, Any]]) 
     given = {key for each in values for key in each}
     if calls and (unknown := given.difference(*(call.names for call in calls))):
         raise RuntimeError(f"update: no updatable operator has an argument {min(unknown)!r}")
+    stream = streams.current_stream()
     with torch.inference_mode():  # Which may write to tensors from any mode.
         for index, call in enumerate(calls):
-            call.update(values[index % len(values)])
+            call.update(values[index % len(values)], stream)
