@@ -3,6 +3,7 @@
 
 #include <string_view>
 
+#include "opdev/dispatch.h"
 #include "opdev/matrix.h"
 
 namespace cann {
@@ -11,21 +12,19 @@ namespace cann {
 struct PagedCache {
   Matrix slots, tokens;
   int64_t blocks, page;
-
-  void write(int64_t token, int64_t slot) const { copy_row(tokens, token, slots, slot); }
-  void read(int64_t slot, int64_t token) const { copy_row(slots, slot, tokens, token); }
-
- private:
-  static void copy_row(const Matrix& from, int64_t from_row, const Matrix& to, int64_t to_row) {
-    const int64_t count = from.columns();
-    if (count == 0) return;
-    if (from.has_dense_rows()) return to.scatter(to_row, 0, count, from.address(from_row, 0));
-    if (to.has_dense_rows()) return from.gather(from_row, 0, count, to.address(to_row, 0));
-    const Scratch<char> row(count * from.element_size());
-    from.gather(from_row, 0, count, row.get());
-    to.scatter(to_row, 0, count, row.get());
-  }
+  // A slot is so many dense pieces, this many bytes apart. 0 if it is strided in another way.
+  int64_t pieces, piece_step;
 };
+
+struct CacheCopyArgs {
+  const PagedCache &keys, &values;
+  const int64_t* slots;  // One for each of the first `tokens` tokens.
+  int64_t tokens;
+};
+// A token with a negative slot is skipped. Of two with one slot, the later one stays.
+CANN_DECLARE_KERNEL(write_cache, CacheCopyArgs);
+// A token with a negative slot gets zeros.
+CANN_DECLARE_KERNEL(read_cache, CacheCopyArgs);
 
 // `mode` is "Norm", for [blocks, P, N, D], or "PA_NZ", for [blocks, N * D / c, P, c].
 inline PagedCache checked_cache(const Tensor& cache, const Tensor& tokens, const char* mode) {
@@ -46,7 +45,11 @@ inline PagedCache checked_cache(const Tensor& cache, const Tensor& tokens, const
         cache.shape[3] * cache.element_size() == 32 && cache.shape[1] * cache.shape[3] == width,
         kInvalid, "PA_NZ needs a token's ", width, " elements in pieces of 32 bytes");
   }
-  return {Matrix(view, 2), Matrix(tokens, 1), view.shape[0], view.shape[1]};
+  const Matrix slots(view, 2);
+  const int64_t pieces = slots.has_dense_rows() ? 1 : view.strides[3] == 1 ? view.shape[2] : 0;
+  return {slots,         Matrix(tokens, 1),
+          view.shape[0], view.shape[1],
+          pieces,        view.strides[2] * view.element_size()};
 }
 
 inline void require_same_slots(const PagedCache& keys, const PagedCache& values) {

@@ -4,7 +4,6 @@
 
 #include "kernels/indices.h"
 #include "kernels/paged_cache.h"
-#include "opdev/parallel.h"
 #include "opdev/plan.h"
 
 using namespace cann;
@@ -30,28 +29,23 @@ struct Gather {
     return found;
   }
 
-  void copy_token(int64_t sequence, int64_t position, int64_t token) const {
+  // Negative if the table or the cache has no such block.
+  int64_t slot_of(int64_t sequence, int64_t position) const {
     const int64_t skipped = offsets ? index_at(offsets, sequence) / keys.page : 0;
     const int64_t column = position / keys.page;
     const int64_t block =
         column < table.columns() - skipped ? index_at(table, sequence, skipped + column) : -1;
-    for (const PagedCache* cache : {&keys, &values}) {
-      if (block >= 0 && block < keys.blocks) {
-        cache->read(block * keys.page + position % keys.page, token);
-      } else {
-        cache->tokens.fill_rows(token, token + 1, 0);
-      }
-    }
+    return block >= 0 && block < keys.blocks ? block * keys.page + position % keys.page : -1;
   }
 
   void operator()() const {
     const std::vector<int64_t> first = starts();
-    parallel_rows(first.back(), keys.tokens.columns(), [&](int64_t begin, int64_t end) {
-      for (int64_t token = begin, b = 0; token < end; ++token) {
-        while (token >= first[b + 1]) ++b;
-        copy_token(b, token - first[b], token);
-      }
-    });
+    const Scratch<int64_t> slots(first.back());
+    for (int64_t b = 0; b < table.rows(); ++b) {
+      for (int64_t token = first[b]; token < first[b + 1]; ++token)
+        slots[token] = slot_of(b, token - first[b]);
+    }
+    dispatch::read_cache({keys, values, slots.get(), first.back()});
   }
 };
 

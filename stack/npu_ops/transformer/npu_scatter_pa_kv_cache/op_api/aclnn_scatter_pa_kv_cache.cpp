@@ -9,18 +9,13 @@ using namespace cann;
 namespace {
 
 void scatter(const PagedCache& keys, const PagedCache& values, const Matrix& slots) {
+  const Scratch<int64_t> checked(slots.rows());
   for (int64_t t = 0; t < slots.rows(); ++t) {
-    require(index_at(slots, t) < keys.slots.rows(), kInvalid, "slot_mapping[", t, "] is ",
-            index_at(slots, t), ", but the cache has ", keys.slots.rows(), " slots");
+    checked[t] = index_at(slots, t);
+    require(checked[t] < keys.slots.rows(), kInvalid, "slot_mapping[", t, "] is ", checked[t],
+            ", but the cache has ", keys.slots.rows(), " slots");
   }
-  parallel_by_target(slots.rows() * keys.tokens.columns(), [&](TargetShare share) {
-    for (int64_t t = 0; t < slots.rows(); ++t) {
-      const int64_t slot = index_at(slots, t);
-      if (slot < 0 || !share.has(slot)) continue;
-      keys.write(t, slot);
-      values.write(t, slot);
-    }
-  });
+  dispatch::write_cache({keys, values, checked.get(), slots.rows()});
 }
 
 }  // namespace
