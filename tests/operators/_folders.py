@@ -2,6 +2,7 @@
 
 import functools
 import importlib.util
+import sys
 from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
@@ -19,6 +20,7 @@ def cases_of(name):
     (folder,) = (folder for folder in operator_folders() if folder.name == name)
     spec = importlib.util.spec_from_file_location(f"cases_of_{name}", folder / "tests/cases.py")
     module = importlib.util.module_from_spec(spec)
+    sys.modules[spec.name] = module  # torch.compile looks for a formula's module there.
     spec.loader.exec_module(module)
     return module
 
