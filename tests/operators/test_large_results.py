@@ -12,6 +12,8 @@ QUICK = {
     "cla_gate_backward",
     "npu_add_rms_norm",
     "npu_moe_token_permute",
+    "npu_moe_token_unpermute",
+    "npu_rms_norm",
     "npu_rotary_mul",
     "npu_swiglu",
     "rms_norm_dynamic_quant",

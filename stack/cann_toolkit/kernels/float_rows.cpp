@@ -4,15 +4,6 @@
 
 namespace cann::CANN_ISA {
 
-void narrow_floats(const float* values, int64_t count, aclDataType dtype, void* to, float factor) {
-  with_float_type(dtype, [=](auto type) {
-    using T = decltype(type);
-    for_each_pair(count, [=](int64_t j, auto lanes) {
-      store_pair(static_cast<T*>(to) + j, load_pair_like<T>(values + j, lanes) * factor, lanes);
-    });
-  });
-}
-
 void read_row(const Matrix& matrix, int64_t row, float* values) {
   const int64_t count = matrix.columns();
   FloatReader reader(matrix, count);
@@ -24,7 +15,13 @@ void read_row(const Matrix& matrix, int64_t row, float* values) {
 
 void write_row(const Matrix& matrix, int64_t row, const float* values, float factor) {
   RowWriter<char> writer(matrix, matrix.columns() * matrix.element_size());
-  narrow_floats(values, matrix.columns(), matrix.dtype(), writer(row), factor);
+  void* to = writer(row);
+  with_float_type(matrix.dtype(), [=, count = matrix.columns()](auto type) {
+    using T = decltype(type);
+    for_each_pair(count, [=](int64_t j, auto lanes) {
+      store_pair(static_cast<T*>(to) + j, load_pair_like<T>(values + j, lanes) * factor, lanes);
+    });
+  });
 }
 
 }  // namespace cann::CANN_ISA

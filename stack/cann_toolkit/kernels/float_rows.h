@@ -26,10 +26,6 @@ class FloatReader {
   RowReader<char> bytes_;
 };
 
-// Stores `count` values times `factor` as dense elements of `dtype`.
-void narrow_floats(const float* values, int64_t count, aclDataType dtype, void* to,
-                   float factor = 1.0f);
-
 void read_row(const Matrix& matrix, int64_t row, float* values);
 void write_row(const Matrix& matrix, int64_t row, const float* values, float factor = 1.0f);
 

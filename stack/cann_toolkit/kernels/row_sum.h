@@ -9,6 +9,7 @@
 #include "simd/pair_math.h"
 #include "simd/prefetch.h"
 #include "simd/simd.h"
+#include "simd/stream.h"
 
 namespace cann::CANN_ISA {
 
@@ -25,7 +26,10 @@ inline float weight_of_slot(const Routing& routing, int64_t slot) {
 template <class T>
 class RowSum {
  public:
-  RowSum(const Matrix& from, const Matrix& to) : from_(from), writer_(to) {}
+  RowSum(const Matrix& from, const Matrix& to)
+      : from_(from),
+        writer_(to),
+        streaming_(to.has_dense_rows() ? to.rows() * to.columns() * sizeof(T) : 0) {}
 
   // `upcoming` is a row that will be read soon, and is fetched meanwhile: the hardware cannot guess
   // it.
@@ -51,7 +55,7 @@ class RowSum {
         if (!dense) term.matrix->gather(term.row, column, length, &tiles[k * step]);
         term.data = dense ? &term.matrix->template at<T>(term.row) : &tiles[k * step];
       }
-      sum_terms(terms_.data(), count, to + column, length);
+      sum_terms(terms_.data(), count, to + column, length, streaming_.suits(to + column));
     }
     terms_.clear();
   }
@@ -68,7 +72,7 @@ class RowSum {
   };
 
   [[gnu::noinline, gnu::flatten]] static void sum_terms(const Term* terms, int64_t count, T* to,
-                                                        int64_t length) {
+                                                        int64_t length, bool streams) {
     const Pair zero = splat_pair(count > 0 ? -0.0f : 0.0f);  // Adding to -0 keeps the sign of a 0.
     // Several pairs at a time, so that the loop over the terms costs little.
     constexpr int kPairs = kLanes == 16 ? 4 : 2, kStep = 2 * kLanes;
@@ -83,7 +87,10 @@ class RowSum {
           sums[i] = add_term(*term, done + i * kStep, Full{}, sums[i]);
       }
 #pragma GCC unroll 4
-      for (int i = 0; i < kPairs; ++i) store_pair(to + done + i * kStep, sums[i], Full{});
+      for (int i = 0; i < kPairs; ++i) {
+        maybe_streamed(streams, Full{},
+                       [&](auto how) { store_pair(to + done + i * kStep, sums[i], how); });
+      }
     }
     for_each_pair(length - done, [&](int64_t j, auto lanes) {
       Pair sum = zero;
@@ -101,6 +108,7 @@ class RowSum {
 
   const Matrix& from_;
   RowWriter<T> writer_;
+  const Streaming streaming_;
   std::vector<Term> terms_;
   bool all_dense_ = true;
 };

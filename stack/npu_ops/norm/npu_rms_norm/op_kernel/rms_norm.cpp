@@ -2,6 +2,7 @@
 
 #include "kernels/float_rows.h"
 #include "kernels/rms_norm_rows.h"
+#include "simd/stream.h"
 
 namespace cann::CANN_ISA {
 namespace {
@@ -9,11 +10,12 @@ namespace {
 // Returns rstd. `next` is the distance in bytes to the following row.
 template <class T, class G>
 [[gnu::noinline, gnu::flatten]] float normalize_row(const T* x, const G* gamma, T* y, int64_t width,
-                                                    float epsilon, int64_t next) {
+                                                    float epsilon, int64_t next, bool streams) {
   const float rstd = reciprocal_rms(dot(x, x, width), width, epsilon);
   for_each_pair(width, [&](int64_t j, auto lanes) {
     prefetch_pair(x + j, next);
-    store_pair(y + j, load_pair(x + j, lanes) * rstd * load_pair_like<T>(gamma + j, lanes), lanes);
+    const Pair result = load_pair(x + j, lanes) * rstd * load_pair_like<T>(gamma + j, lanes);
+    maybe_streamed(streams, lanes, [&](auto how) { store_pair(y + j, result, how); });
   });
   return rstd;
 }
@@ -59,8 +61,11 @@ void rms_norm(const RmsNormForwardArgs& args) {
     parallel_rows(args.x.rows(), width, [&](int64_t begin, int64_t end) {
       RowReader<T> x(args.x);
       RowWriter<T> y(args.y);
+      const Streaming streaming(args.y.has_dense_rows() ? args.y.rows() * width * sizeof(T) : 0);
       for (int64_t t = begin; t < end; ++t) {
-        args.rstd.at<float>(t) = normalize_row(x(t), gamma, y(t), width, args.epsilon, next);
+        T* to = y(t);
+        args.rstd.at<float>(t) =
+            normalize_row(x(t), gamma, to, width, args.epsilon, next, streaming.suits(to));
       }
     });
   });

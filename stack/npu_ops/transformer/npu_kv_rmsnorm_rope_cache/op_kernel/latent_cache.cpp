@@ -5,6 +5,7 @@
 #include "kernels/indices.h"
 #include "kernels/rms_norm_rows.h"
 #include "kernels/rotary_heads.h"
+#include "kernels/tiles.h"
 #include "opdev/device.h"
 
 namespace cann::CANN_ISA {
@@ -26,68 +27,110 @@ int64_t slot_of(const LatentCacheArgs& args, int64_t token) {
   return index_within(index, 0, args.rope.cache.rows() * rows - within_run, "index") + within_run;
 }
 
-// Each thread makes its own.
+// Writes one part of each token to its cache, and to its result. Each thread makes its own.
+template <class T, int kWidth>
 class PartWriter {
  public:
-  PartWriter(const LatentCacheArgs& args, const LatentPart& part, int64_t width)
-      : args_(args), part_(part), width_(width) {
+  PartWriter(const LatentCacheArgs& args, const LatentPart& part)
+      : args_(args),
+        part_(part),
+        is_plain_(!part.scale && !args.is_tiled && part.cache.has_dense_rows()),
+        results_(part.result, kWidth) {
     if (part.scale) read_row(part.scale, 0, scales_);
   }
 
-  void operator()(int64_t token, int64_t slot, const float* values) {
-    if (args_.has_results) write_row(part_.result, token, values);
-    if (slot < 0) return;
+  // value(j) gives the features from j on, as load_pair<T> would. The hardware cannot guess the
+  // slot that follows, so that is fetched meanwhile.
+  template <class F>
+  CANN_INLINE void operator()(int64_t token, int64_t slot, int64_t next_slot, F value) {
+    alignas(64) float wide[kWidth];
+    alignas(64) T staged[kWidth];
+    const bool quantizes = static_cast<bool>(part_.scale);
+    T* result = args_.has_results ? results_(token) : nullptr;
+    T* to = is_plain_ && slot >= 0 ? row_at(slot) : staged;
+    const T* upcoming = is_plain_ && next_slot >= 0 ? row_at(next_slot) : staged;
+    for (int j = 0; j < kWidth; j += 2 * kLanes) {
+      __builtin_prefetch(upcoming + j, 1);
+      const Pair features = value(j);
+      if (quantizes) store_pair_from<T>(wide + j, features, Full{});
+      store_pair(to + j, features, Full{});
+      if (!result) continue;
+      prefetch_pair(result + j, kWidth * sizeof(T));
+      store_pair(result + j, features, Full{});
+    }
+    if (is_plain_ || slot < 0) return;
+    uint8_t* bytes = reinterpret_cast<uint8_t*>(staged);
+    if (quantizes) affine_cast(wide, kWidth, {scales_, nullptr, true}, ACL_INT8, bytes);
+    scatter(slot, bytes);
+  }
+
+ private:
+  T* row_at(int64_t slot) const {
+    return &part_.cache.at<T>(slot / args_.block_rows, slot % args_.block_rows * kWidth);
+  }
+
+  void scatter(int64_t slot, const uint8_t* bytes) const {
     const Matrix& cache = part_.cache;
     const int64_t block = slot / args_.block_rows, row = slot % args_.block_rows;
-    if (!args_.is_tiled && cache.has_dense_rows()) {
-      return encode(values, &cache.at<uint8_t>(block, row * width_));
-    }
-    alignas(64) uint8_t encoded[kLatentWidth * sizeof(Half)];
-    encode(values, encoded);
-    if (!args_.is_tiled) return cache.scatter(block, row * width_, width_, encoded);
-    const int64_t piece = kPieceBytes / cache.element_size(), pieces = width_ / piece;
+    if (!args_.is_tiled) return cache.scatter(block, row * kWidth, kWidth, bytes);
+    const int64_t piece = kPieceBytes / cache.element_size(), pieces = kWidth / piece;
     for (int64_t i = 0; i < pieces; ++i) {
       const int64_t column = (i * args_.block_rows + row) * piece;
       if (cache.has_dense_rows()) {
-        std::memcpy(cache.address(block, column), encoded + i * kPieceBytes, kPieceBytes);
+        std::memcpy(cache.address(block, column), bytes + i * kPieceBytes, kPieceBytes);
       } else {
-        cache.scatter(block, column, piece, encoded + i * kPieceBytes);
+        cache.scatter(block, column, piece, bytes + i * kPieceBytes);
       }
     }
   }
 
- private:
-  void encode(const float* values, uint8_t* to) const {
-    if (!part_.scale) return narrow_floats(values, width_, part_.cache.dtype(), to);
-    affine_cast(values, width_, {scales_, nullptr, true}, ACL_INT8, to);
-  }
-
   const LatentCacheArgs& args_;
   const LatentPart& part_;
-  const int64_t width_;
-  alignas(64) float scales_[kLatentWidth];
+  const bool is_plain_;  // Whether a slot is dense memory of type T.
+  RowWriter<T> results_;
+  alignas(64) float scales_[kWidth];
 };
 
-void write_share(const LatentCacheArgs& args, const int64_t* slots, TargetShare share) {
+// The rotary embedding in float32, which an int8 cache needs unrounded.
+template <class T>
+void turn(const T* x, const T* cos, const T* sin, float* turned) {
   constexpr Heads kOneHead{ACL_FLOAT, Pairing::kNeighboursToHalves, 1, kLatentRopeWidth, 0};
-  alignas(64) float gamma[kLatentWidth], kv[kLatentWidth + kLatentRopeWidth];
-  alignas(64) float cos[kLatentRopeWidth], sin[kLatentRopeWidth], turned[kLatentRopeWidth];
-  PartWriter write_latent(args, args.latent, kLatentWidth),
-      write_rope(args, args.rope, kLatentRopeWidth);
-  read_row(args.gamma, 0, gamma);
-  for (int64_t token = 0; token < args.kv.rows(); ++token) {
-    const int64_t slot = slots[token];
-    if (!share.has(slot < 0 ? token : slot)) continue;
-    read_row(args.kv, token, kv);
-    read_row(args.cos, token, cos);
-    read_row(args.sin, token, sin);
+  alignas(64) float wide[3][kLatentRopeWidth];
+  for (int j = 0; j < kLatentRopeWidth; j += kLanes) {
+    store(wide[0] + j, load(x + j));
+    store(wide[1] + j, load(cos + j));
+    store(wide[2] + j, load(sin + j));
+  }
+  turn_heads(kOneHead, wide[0], wide[1], wide[2], turned, Streaming(0));
+}
+
+template <class T>
+[[gnu::flatten]] void write_share(const LatentCacheArgs& args, const int64_t* slots,
+                                  TargetShare share) {
+  const int64_t tokens = args.kv.rows(), next_row = next_row_of(args.kv);
+  RowReader<T> kv_rows(args.kv), cos(args.cos), sin(args.sin), gamma_row(args.gamma);
+  PartWriter<T, kLatentWidth> write_latent(args, args.latent);
+  PartWriter<T, kLatentRopeWidth> write_rope(args, args.rope);
+  const T* gamma = gamma_row(0);
+  const auto next_own = [&](int64_t token) {
+    while (token < tokens && !share.has(slots[token] < 0 ? token : slots[token])) ++token;
+    return token;
+  };
+  for (int64_t token = next_own(0), next; token < tokens; token = next) {
+    next = next_own(token + 1);
+    const int64_t next_slot = next < tokens ? slots[next] : -1, ahead = (next - token) * next_row;
+    const T* kv = kv_rows(token);
     const float rstd = reciprocal_rms(dot(kv, kv, kLatentWidth), kLatentWidth, args.epsilon);
-    turn_heads(kOneHead, kv + kLatentWidth, cos, sin, turned, Streaming(0));
-    for_each_vector(kLatentWidth, [&](int64_t j, auto lanes) {
-      store(kv + j, load(kv + j, lanes) * rstd * load(gamma + j, lanes), lanes);
+    alignas(64) float turned[kLatentRopeWidth];
+    turn(kv + kLatentWidth, cos(token), sin(token), turned);
+    write_latent(token, slots[token], next_slot, [=](int j) {
+      prefetch_pair(kv + j, ahead);
+      return load_pair(kv + j, Full{}) * rstd * load_pair(gamma + j, Full{});
     });
-    write_latent(token, slot, kv);
-    write_rope(token, slot, turned);
+    write_rope(token, slots[token], next_slot, [&](int j) {
+      prefetch_pair(kv + kLatentWidth + j, ahead);
+      return load_pair_like<T>(turned + j, Full{});
+    });
   }
 }
 
@@ -97,8 +140,10 @@ void write_latent_cache(const LatentCacheArgs& args) {
   // All are checked before any is written.
   const Scratch<int64_t> slots(args.kv.rows());
   for (int64_t token = 0; token < args.kv.rows(); ++token) slots[token] = slot_of(args, token);
-  parallel_by_target(args.kv.rows() * args.kv.columns(),
-                     [&](TargetShare share) { write_share(args, slots.get(), share); });
+  parallel_by_target(args.kv.rows() * args.kv.columns(), [&](TargetShare share) {
+    with_16_bit_type(args.kv.dtype(),
+                     [&](auto type) { write_share<decltype(type)>(args, slots.get(), share); });
+  });
   if (args.has_results) return;
   leave_undefined(args.latent.result, 0);
   leave_undefined(args.rope.result, 0);

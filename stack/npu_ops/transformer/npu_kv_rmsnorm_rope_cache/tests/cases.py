@@ -127,6 +127,6 @@ OPERATORS = [
         samples,
         bad_inputs,
         compare,
-        workloads=[Workload("npu_kv_rmsnorm_rope_cache", make, formula)],
+        workloads=[Workload("npu_kv_rmsnorm_rope_cache", make, formula, (16, 512, 4096))],
     )
 ]

@@ -81,6 +81,6 @@ OPERATORS = [
         samples,
         bad_inputs,
         compare,
-        workloads=[Workload("npu_moe_finalize_routing", make, formula)],
+        workloads=[Workload("npu_moe_finalize_routing", make, formula, (16, 512, 4096))],
     )
 ]
