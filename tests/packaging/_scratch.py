@@ -23,8 +23,9 @@ _OURS = ("cann_", "soft_npu", "__editable__", "__pycache__")
 def copy_project(target, operators=KEPT_OPERATORS):
     dropped = {folder.path for folder in find_folders(ROOT) if folder.name not in operators}
     if operators is KEPT_OPERATORS:
-        # The executor of models, which takes minutes to compile.
-        dropped |= {ROOT / "stack/cann_toolkit" / name for name in ("model", "ops")}
+        # The general operators and their two users, which take minutes to compile.
+        slow = "ops", "model", "opapi/standard"
+        dropped |= {ROOT / "stack/cann_toolkit" / name for name in slow}
 
     def ignore(folder, names):
         junk = shutil.ignore_patterns(".*", "__pycache__", "build", "build_out", "dist")

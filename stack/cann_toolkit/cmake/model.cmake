@@ -1,7 +1,7 @@
 # The general operators, and their two users: the executor of .om files in libascendcl, and the
 # standard aclnn functions in libopapi_math.
 cann_sources(sources ops)
-add_library(general_ops OBJECT ${sources})
+add_library(general_ops OBJECT ${sources} ${TOOLKIT}/cmake/empty.cpp)
 if(NOT CANN_SANITIZE)
   # Their loops are written once for every type, and -O2 would not vectorise them.
   foreach(name binary elements indexing)

@@ -1,5 +1,8 @@
 # The headers and entry points of the standard aclnn functions, from their table.
 set(table ${TOOLKIT}/opapi/standard/functions.txt)
+if(NOT EXISTS ${table})
+  return()  # The packaging tests build a tree without them.
+endif()
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${table})
 
 # For each type of the table: the C type, the type that the function's body gets, and how to read it.
