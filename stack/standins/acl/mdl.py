@@ -31,7 +31,6 @@ load_from_file = filling("aclmdlLoadFromFile", c_uint32)
 load_from_file_with_mem = filling("aclmdlLoadFromFileWithMem", c_uint32, at=1)
 load_from_mem = filling("aclmdlLoadFromMem", c_uint32)
 load_from_mem_with_mem = filling("aclmdlLoadFromMemWithMem", c_uint32, at=2)
-query_size = filling_last("aclmdlQuerySize", c_size_t, 2)
 query_size_from_mem = filling_last("aclmdlQuerySizeFromMem", c_size_t, 2)
 unload = direct("aclmdlUnload")
 execute = interruptible("aclmdlExecute")
@@ -71,6 +70,10 @@ destroy_dataset = direct("aclmdlDestroyDataset")
 get_dataset_num_buffers = direct("aclmdlGetDatasetNumBuffers")
 get_dataset_buffer = direct("aclmdlGetDatasetBuffer")
 get_dataset_tensor_desc = direct("aclmdlGetDatasetTensorDesc")
+
+
+def query_size(model_path: str) -> tuple[int, ...]:
+    return filling_last("aclmdlQuerySize", c_size_t, 2)(model_path)
 
 
 def add_dataset_buffer(dataset: int, data_buffer: int) -> tuple[int, int]:

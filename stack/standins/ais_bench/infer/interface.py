@@ -30,19 +30,43 @@ class InferSession:
         self.device_id, self.model_path = device_id, model_path
         self.options = aclruntime.session_options()
         self.set_loop_count(loop)
-        self.session = session = aclruntime.InferenceSession(model_path, device_id, self.options)
-        self.outputs_names = [output.name for output in session.get_outputs()]
-        self.get_inputs, self.get_outputs = session.get_inputs, session.get_outputs
-        self.set_staticbatch = session.set_staticbatch
-        self.set_dynamic_batchsize = session.set_dynamic_batchsize
-        self.set_dynamic_hw = session.set_dynamic_hw
-        self.set_dynamic_dims = session.set_dynamic_dims
-        self.set_dynamic_shape = session.set_dynamic_shape
-        self.set_custom_outsize = session.set_custom_outsize
-        self.free_resource = session.free_resource
-        # Releases of ais_bench spell these two in both ways.
-        self.summary = self.sumary = session.sumary
-        self.reset_summaryinfo = self.reset_sumaryinfo = session.reset_sumaryinfo
+        self.session = aclruntime.InferenceSession(model_path, device_id, self.options)
+        self.outputs_names = [output.name for output in self.session.get_outputs()]
+
+    def get_inputs(self) -> list[Any]:
+        return self.session.get_inputs()
+
+    def get_outputs(self) -> list[Any]:
+        return self.session.get_outputs()
+
+    def set_staticbatch(self) -> None:
+        self.session.set_staticbatch()
+
+    def set_dynamic_batchsize(self, batch_size: int) -> None:
+        self.session.set_dynamic_batchsize(batch_size)
+
+    def set_dynamic_hw(self, height: int, width: int) -> None:
+        self.session.set_dynamic_hw(height, width)
+
+    def set_dynamic_dims(self, text: str) -> None:
+        self.session.set_dynamic_dims(text)
+
+    def set_dynamic_shape(self, text: str) -> None:
+        self.session.set_dynamic_shape(text)
+
+    def set_custom_outsize(self, sizes: Sequence[int]) -> None:
+        self.session.set_custom_outsize(sizes)
+
+    def free_resource(self) -> None:
+        self.session.free_resource()
+
+    def summary(self) -> Any:
+        return self.session.sumary()
+
+    def reset_summaryinfo(self) -> None:
+        self.session.reset_sumaryinfo()
+
+    sumary, reset_sumaryinfo = summary, reset_summaryinfo  # Releases spell these in both ways.
 
     def set_loop_count(self, loop: int) -> None:
         if loop < 1:
