@@ -25,8 +25,6 @@ class Kind(NamedTuple):
 
 HEADLINES = (
     Kind("Fused operators", "The faster of eager torch and `torch.compile`", "operators"),
-    Kind("Whole jobs in PyTorch", "The same script on `cpu`", "jobs"),
-    Kind("Decoding", "torch's formula, or `generate`, on `cpu`", "serving"),
     Kind("Models in float32", _BOTH, "models", "float32"),
     Kind("Models in float16, the default", "The same, in float32", "models", "float16"),
     Kind("Models in bfloat16", "The same, with OpenVINO in bfloat16", "models", "bfloat16"),

@@ -54,10 +54,16 @@ def main() -> None:
     parser.add_argument(
         "--dry-run", action="store_true", help="try a few rows, and write to build/speed-dry-run"
     )
+    parser.add_argument(
+        "--only",
+        nargs="+",
+        choices=_writing.INDEPENDENT,
+        help="leave the other figures as they are",
+    )
     options = parser.parse_args()
     folder = _TREE / "build" / ("speed-dry-run" if options.dry_run else "speed")
     folder.mkdir(parents=True, exist_ok=True)
-    saved = {section: folder / f"{section}.json" for section in SECTIONS}
+    saved = {section: folder / f"{section}.json" for section in options.only or SECTIONS}
     if not options.resume:
         for path in saved.values():
             path.unlink(missing_ok=True)

@@ -110,6 +110,18 @@ def test_the_regions_are_filled_and_the_prose_is_kept(tree):
         assert (tree / f"docs/plots/{plot}.png").read_bytes().startswith(b"\x89PNG")
 
 
+def test_an_independent_section_is_written_alone_with_its_own_machine(tree):
+    _writing.write(made_up(), tree, tree)
+    before = (tree / "docs/speed.md").read_text()
+    rows = [row("jobs", "again", turns=turns(1.0, {"cpu": 3.0}))]
+    _writing.write({"jobs": {"machine": {**MACHINE, "cpu": "Other"}, "rows": rows}}, tree, tree)
+    page, readme = ((tree / name).read_text() for name in _writing.PAGES)
+    for text in page, readme:
+        assert "2 threads of an Other (" in text and "| again | 3.00x |" in text
+    jobs = re.compile(r"(?s)<!-- speed:jobs.*?<!-- /speed -->")
+    assert jobs.sub("", page) == jobs.sub("", before)
+
+
 def test_a_figure_above_the_peak_writes_nothing(tree):
     before = files_of(tree)
     with pytest.raises(ValueError, match="180 GFLOPS, above the peak of 120"):
