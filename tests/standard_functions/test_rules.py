@@ -2,16 +2,20 @@
 
 import ctypes
 import itertools
+import re
+import subprocess
 from ctypes import byref, c_uint64, c_void_p
+from pathlib import Path
 
 import pytest
 import torch
 
 from cann_ops_nn import _symbols
-from cann_toolkit import _acl
+from cann_toolkit import _acl, _paths
 from cann_toolkit._dtypes import AclDtype
 from tests.standard_functions.calling import (
     FUNCTIONS,
+    TABLE,
     RefusedError,
     call,
     check,
@@ -37,6 +41,27 @@ def test_aclnn_cmd_finds_every_function():
         found = _symbols.find(f"aclnn{name}GetWorkspaceSize", f"aclnn{name}")
         assert found.library.name == "libopapi_math.so"
     assert library().aclnnRmsNorm
+
+
+@pytest.mark.parametrize("libraries", [["-lopapi"], ["-lopapi_nn", "-lopapi_math"]])
+def test_a_c_program_links_all_that_the_headers_declare(libraries, tmp_path):
+    home = _paths.home()
+    headers = sorted(home.glob("include/aclnnop/aclnn_*.h"))
+    declared = re.findall(r"aclnnStatus\s+(aclnn\w+)\(", "".join(map(Path.read_text, headers)))
+    assert {f"aclnn{name}" for name in FUNCTIONS} < set(declared)
+    source = "".join(f'#include "{header}"\n' for header in headers)
+    source += f"void* functions[] = {{{', '.join(declared)}}};\nint main(void) {{ return 0; }}\n"
+    paths = [f"-I{home}/include", f"-L{home}/lib64", "-o", tmp_path / "program"]
+    command = ["cc", "-xc", "-", *paths, *libraries, "-lnnopbase", "-lacl_op_compiler"]
+    subprocess.run(command, input=source, text=True, check=True)
+
+
+def test_the_manual_lists_the_table():
+    page = (TABLE.parents[4] / "docs/standard-functions.md").read_text()
+    groups = page[page.index("| Group |") : page.index("## Common rules")]
+    listed = re.findall(r"`(\w+)`(\\\*)?", groups)
+    names = {name for name, _ in listed} | {f"Inplace{name}" for name, star in listed if star}
+    assert names == set(FUNCTIONS)
 
 
 def test_two_tensors_promote_as_in_torch():
@@ -75,9 +100,9 @@ def test_nan_becomes_the_integer_zero(dtype):
     ("mode", "wanted"), [(0, 1 + 2**-12), (1, 1 + 2**-11), (2, 1), (3, 1 + 2**-11)]
 )
 def test_cube_math_type_rounds_the_operands(mode, wanted):
-    out = torch.zeros(1, 1)
-    call("Mm", torch.tensor([[1 + 2**-12]]), torch.ones(1, 1), out, mode)
-    assert out.item() == wanted
+    weight, out = (1 + 2**-12) * 2.0 ** torch.arange(6).view(2, 3).T, torch.zeros(3, 2)
+    call("Mm", torch.eye(3), weight, out, mode)
+    assert torch.equal(out, wanted * 2.0 ** torch.arange(6).view(2, 3).T)
 
 
 @pytest.mark.parametrize("mode", [2, 3])
@@ -87,15 +112,22 @@ def test_cube_math_type_leaves_bfloat16_alone(mode):
     assert out.item() == 2**40
 
 
-def test_a_total_may_have_the_shape_one():
-    out = torch.zeros(1)
-    call("ReduceSum", torch.ones(5), [0], False, torch.float32, out)
-    assert out.item() == 5
+def test_a_total_and_a_range_may_have_leading_ones():
+    total, steps = torch.zeros(1), torch.zeros(1, 1, 3)
+    call("ReduceSum", torch.ones(5), [0], False, torch.float32, total)
+    call("Arange", 1, 4, 1, steps)
+    assert (total.tolist(), steps.tolist()) == ([5], [[[1, 2, 3]]])
 
 
-def test_an_output_whose_elements_share_memory_is_refused():
-    with pytest.raises(RefusedError, match="must not share memory"):
-        call("Neg", torch.ones(2, 2), torch.zeros(3).as_strided((2, 2), (1, 1)))
+@pytest.mark.parametrize(("strides", "overlaps"), [((5, 5), True), ((2, 1), True), ((3, 2), False)])
+def test_an_output_whose_elements_share_memory_is_refused(strides, overlaps):
+    x, out = torch.randn(2, 3), torch.zeros(16).as_strided((2, 3), strides)
+    if overlaps:
+        with pytest.raises(RefusedError, match="must not share memory"):
+            call("Neg", x, out)
+    else:
+        call("Neg", x, out)
+        assert torch.equal(out, -x)
 
 
 def test_the_delta_rule_stores_the_state_after_each_token():

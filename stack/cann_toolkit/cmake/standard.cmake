@@ -124,6 +124,9 @@ cann_sources(sources opapi/standard)
 list(APPEND sources ${PROJECT_BINARY_DIR}/generated/standard_entries.cpp)
 target_sources(opapi_math PRIVATE ${sources})
 if(NOT CANN_SANITIZE)
-  # They only plan, so this costs no speed, and they compile sooner.
+  # Most only plan, and so compile sooner this way. Three have loops that -O3 vectorises.
   set_property(SOURCE ${sources} PROPERTY COMPILE_OPTIONS -O1)
+  foreach(name cast cube_math products)
+    set_property(SOURCE ${TOOLKIT}/opapi/standard/${name}.cpp PROPERTY COMPILE_OPTIONS -O3)
+  endforeach()
 endif()

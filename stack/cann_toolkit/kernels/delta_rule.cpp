@@ -48,12 +48,15 @@ void run_head(const DeltaRuleArgs& args, const DeltaRuleArgs::Sequence& sequence
 }  // namespace
 
 void delta_rule(const DeltaRuleArgs& args) {
-  const auto run = args.state.dtype() == ACL_FLOAT ? run_head<float> : run_head<BFloat16>;
-  parallel_rows(args.sequences.size() * args.heads, args.value_size * args.state.columns(),
-                [&](int64_t begin, int64_t end) {
-                  for (int64_t task = begin; task < end; ++task)
-                    run(args, args.sequences[task / args.heads], task % args.heads);
-                });
+  const int64_t tasks = args.sequences.size() * args.heads;
+  parallel_rows(tasks, args.value_size * args.state.columns(), [&](int64_t begin, int64_t end) {
+    for (int64_t task = begin; task < end; ++task) {
+      const DeltaRuleArgs::Sequence& sequence = args.sequences[task / args.heads];
+      const int64_t head = task % args.heads;
+      args.state.dtype() == ACL_FLOAT ? run_head<float>(args, sequence, head)
+                                      : run_head<BFloat16>(args, sequence, head);
+    }
+  });
 }
 
 }  // namespace cann::CANN_ISA

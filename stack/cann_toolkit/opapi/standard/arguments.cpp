@@ -1,6 +1,7 @@
 #include "opapi/standard/arguments.h"
 
 #include <algorithm>
+#include <cmath>
 #include <string_view>
 
 #include "opdev/footprint.h"
@@ -22,15 +23,22 @@ bool is_reference(const Tensor& tensor) {
   return name.size() > 3 && name.substr(name.size() - 3) == "Ref";
 }
 
-// read_tensor has refused a stride of 0. These are the other overlaps that are sure.
-void require_distinct_strides(const Tensor& out) {
-  for (int i = 0; i < out.rank(); ++i) {
-    for (int j = 0; j < i; ++j) {
-      require(out.strides[i] != out.strides[j] || out.shape[i] == 1 || out.shape[j] == 1, kInvalid,
-              out.name, " has strides ", out.strides,
-              ", but the elements of an output must not share memory");
+// True only if it is sure: two dimensions have one stride, or those with the shorter strides hold
+// more elements than there are addresses within their reach.
+bool overlaps_itself(const Tensor& x) {
+  for (int i = 0; i < x.rank(); ++i) {
+    if (x.shape[i] == 1) continue;
+    double elements = 1, addresses = 1;  // A wild stride would overflow an integer.
+    for (int j = 0; j < x.rank(); ++j) {
+      const double stride = std::fabs(x.strides[j]);
+      if (j != i && x.shape[j] > 1 && x.strides[j] == x.strides[i]) return true;
+      if (stride > std::fabs(x.strides[i])) continue;
+      elements *= x.shape[j];
+      addresses += stride * (x.shape[j] - 1);
     }
+    if (elements > addresses) return true;
   }
+  return false;
 }
 
 aclnnStatus rebind(void* state, softNpuTensorRole role, size_t index, void* address,
@@ -122,10 +130,12 @@ Tensors Arguments::operator[](ListKey key) const {
 
 void Arguments::check_and_note() const {
   for (size_t i = 0; i < tensors_.size(); ++i) {
-    tensors_[i].require_rank(0, kMaxRank);
-    if (!tensors_[i] || tensors_[i].numel() == 0) continue;
-    if (is_written_[i]) require_distinct_strides(tensors_[i]);
-    Footprint::note(tensors_[i], is_written_[i]);
+    const Tensor& tensor = tensors_[i];
+    tensor.require_rank(0, kMaxRank);
+    if (!tensor || tensor.numel() == 0) continue;
+    require(!is_written_[i] || !overlaps_itself(tensor), kInvalid, tensor.name, " has strides ",
+            tensor.strides, ", but the elements of an output must not share memory");
+    Footprint::note(tensor, is_written_[i]);
   }
 }
 

@@ -30,6 +30,9 @@ void require_cube_math_type(int8_t type) {
 Tensor cube_operand(Program& program, const Tensor& x, aclDataType dtype, int8_t type) {
   require_cube_math_type(type);
   x.require_dtype(kFloatTypes);
+  // A transposed weight is converted as it lies, since the product takes any strides.
+  if (!x.is_contiguous() && x.rank() >= 2 && x.transposed(-1, -2).is_contiguous())
+    return cube_operand(program, x.transposed(-1, -2), dtype, type).transposed(-1, -2);
   const bool is_rounded =
       x.dtype == ACL_FLOAT && (type == kAllowFp32DownPrecision || type == kUseHf32);
   // A card only warns about a type that does not suit the product, and then ignores it.

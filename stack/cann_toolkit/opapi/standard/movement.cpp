@@ -80,7 +80,7 @@ void Arange(Program& program, const Scalar& start, const Scalar& end, const Scal
       "Range",
       {program.constant(start, wide), program.constant(end, wide), program.constant(step, wide)},
       {}, wide);
-  program.store(program.cast(values, out.dtype), out);
+  program.store(with_rank_of(program.cast(values, out.dtype), out), out);
 }
 
 void Permute(Program& program, const Tensor& self, const Integers& dims, const Tensor& out) {

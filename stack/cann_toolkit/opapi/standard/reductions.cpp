@@ -51,8 +51,7 @@ void ReduceSum(Program& program, const Tensor& self, const Integers& dims, bool 
                aclDataType dtype, const Tensor& out) {
   const Tensor sums =
       reduced(program, "ReduceSum", cast_to_given(program, self, dtype), dims, keeps_dims);
-  // Programs that have no tensors of rank 0, such as ggml, give a total the shape [1].
-  program.store(out.rank() == 1 ? with_a_dimension(sums) : sums, out);
+  program.store(sums.rank() == 0 ? with_rank_of(sums, out) : sums, out);
 }
 
 void Mean(Program& program, const Tensor& self, const Integers& dims, bool keeps_dims,

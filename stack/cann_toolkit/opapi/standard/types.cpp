@@ -65,6 +65,11 @@ aclDataType promoted(aclDataType so_far, const Scalar& x) {
   return kind_of(x.dtype) == Kind::kFloat ? ACL_FLOAT : x.dtype;
 }
 
+Tensor with_rank_of(const Tensor& x, const Tensor& out) {
+  const Shape leading = out.shape.before(std::max(out.rank() - x.rank(), 0));
+  return leading.numel() == 1 ? x.expanded(leading + x.shape) : x;
+}
+
 Tensor reshaped(const Tensor& x, const Shape& shape) {
   Tensor view = x;
   view.shape = shape;

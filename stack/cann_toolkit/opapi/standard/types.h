@@ -40,6 +40,8 @@ inline aclDataType at_least_float(aclDataType dtype) {
 
 // A tensor of rank 0 as one of rank 1, since it takes the dimensions -1 and 0.
 inline Tensor with_a_dimension(const Tensor& x) { return x.rank() == 0 ? x.expanded({1}) : x; }
+// `x` with leading dimensions of size 1, if `out` has them: some programs use only one rank.
+Tensor with_rank_of(const Tensor& x, const Tensor& out);
 // For a contiguous tensor.
 Tensor reshaped(const Tensor& x, const Shape& shape);
 // `x` broadcast to `shape`. It fails if that is not possible.
