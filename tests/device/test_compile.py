@@ -91,6 +91,20 @@ def test_dynamo_traces_the_device_api(function):
     torch.testing.assert_close(compiled(x), function(x))
 
 
+@pytest.mark.thorough
+def test_a_compiled_kernel_keeps_its_place_before_a_record():
+    def function(x, event):
+        y = x + 1
+        event.record()
+        return y
+
+    x, event = torch.ones(2, device="npu"), torch.npu.Event()
+    y = torch.compile(function)(x, event)
+    with torch.npu.stream(torch.npu.Stream()):
+        event.wait()
+        assert (y * 2).tolist() == [4, 4]
+
+
 def test_dynamo_traces_streams():
     def function(x, side):
         side.wait_stream(torch.npu.current_stream())

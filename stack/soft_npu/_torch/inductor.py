@@ -10,7 +10,7 @@ import functools
 from typing import Any, NoReturn
 
 import torch
-from torch._inductor import ir, lowering, utils
+from torch._inductor import ir, lowering, scheduler, utils
 from torch._inductor.codegen import common, cpp, wrapper
 from torch._inductor.codegen.cpu_device_op_overrides import CpuDeviceOpOverrides
 from torch._inductor.virtualized import V
@@ -160,7 +160,26 @@ def _flatten_before_finding_an_index() -> None:
         inductor.lowerings[op] = flattening(inductor.lowerings[op])
 
 
+def _launch_kernels_before_a_wait() -> None:
+    """The C++ back end gathers kernels. A record has no device, so it would pass them."""
+    original = scheduler.Scheduler.codegen_extern_call
+
+    def codegen_extern_call(self: Any, node: Any) -> None:
+        for device, backend in self.backends.items():
+            if device.type == "npu":
+                backend.flush()
+        original(self, node)
+
+    patch(
+        "torch._inductor.scheduler:Scheduler",
+        "codegen_extern_call",
+        codegen_extern_call,
+        "a compiled kernel on npu keeps its place among records and waits",
+    )
+
+
 common.register_device_op_overrides("npu", CpuDeviceOpOverrides())
 _answer_as_for_the_cpu()
 _leave_16_bit_scatters_to_the_device()
 _flatten_before_finding_an_index()
+_launch_kernels_before_a_wait()
