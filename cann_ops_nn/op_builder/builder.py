@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import sys
 import threading
 from abc import ABC, abstractmethod
@@ -150,12 +149,15 @@ class OpBuilder(ABC):
         return _platform.against_platform(spec, self._uses_python)
 
     def _locate(self, source: str) -> Path:
-        """A source may also be given relative to the package, as `csrc/<category>/<file>`."""
+        """A source may also be given relative to the package, as `csrc/[<category>/]<file>`."""
         path = Path(source)
         if path.is_absolute():
             return path
-        inside = path.parts[2:] if path.parts[0] == "csrc" and len(path.parts) > 2 else path.parts
-        candidates = [Path(self.resolve_source(os.path.join(*inside))), self._folder() / path, path]
+        inside = path.parts[1:] if path.parts[0] == "csrc" else path.parts
+        # What follows `csrc/` may be a subfolder of the operator's, or else its category.
+        names = [inside, inside[1:]] if path.parts[0] == "csrc" and inside[1:] else [inside]
+        candidates = [Path(self.resolve_source(str(Path(*name)))) for name in names]
+        candidates += [self._folder() / path, path]
         return next(filter(Path.exists, candidates), candidates[0]).absolute()
 
     def _folder(self) -> Path:

@@ -1,6 +1,8 @@
 """The members of `OpBuilder` that folders for Huawei's package use."""
 
+import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 import torch
@@ -31,6 +33,28 @@ def test_its_folders():
         str(Path(__file__).parent / "probe"),
         "/usr",
     ]
+
+
+@pytest.mark.parametrize(
+    "python, csrc",
+    [
+        ("index/pick/torch_extension", "index/pick/torch_extension/csrc"),  # A clone.
+        ("wheel/ops/index/pick", "wheel/csrc/index"),
+        ("wheel/ops/index/pick", "wheel/csrc/index/pick"),  # A folder with several sources.
+    ],
+)
+def test_a_relative_source_is_found_in_a_clone_and_in_a_wheel(python, csrc, tmp_path, monkeypatch):
+    module = SimpleNamespace(__file__=str(tmp_path / python / "pick.py"))
+    monkeypatch.setitem(sys.modules, "pick_module", module)
+    builder = type("PickBuilder", (Builder,), {"__module__": "pick_module"})("pick")
+    own, nested = tmp_path / csrc / "pick.cpp", tmp_path / csrc / "parts/pick.cpp"
+    nested.parent.mkdir(parents=True)
+    own.touch()
+    nested.touch()
+    for source in "pick.cpp", "csrc/pick.cpp", "csrc/index/pick.cpp":
+        assert builder.get_absolute_paths([source]) == [str(own)]
+    for source in "parts/pick.cpp", "csrc/parts/pick.cpp":
+        assert builder.get_absolute_paths([source]) == [str(nested)]
 
 
 def test_more_schemas():
