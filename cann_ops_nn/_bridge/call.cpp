@@ -2,6 +2,7 @@
 #include <c10/core/impl/DeviceGuardImplInterface.h>
 
 #include "bridge.h"
+#include "cann_ops_nn/hifloat4.h"
 
 namespace cann_ops_nn {
 namespace {
@@ -171,6 +172,7 @@ aclTensor* Call::describe(const TensorWrapper& wrapper, bool flat_storage) {
   check_device(value.device());
   const aclDataType dtype =
       wrapper.dtype == ACL_DT_UNDEFINED ? checked_dtype(value) : wrapper.dtype;
+  require(dtype != ACL_HIFLOAT4_NUM, " is HiFloat4, which is not implemented");
   const int64_t element_size = value.element_size();
   View view{shape_of(value), op_infer::array_to_small_vector(value.strides()),
             value.storage_offset(), static_cast<int64_t>(value.storage().nbytes()) / element_size};

@@ -2,4 +2,5 @@
 #pragma once
 
 #include "cann_ops_nn/aclnn.h"
+#include "cann_ops_nn/hifloat4.h"
 #include "cann_ops_nn/phases.h"

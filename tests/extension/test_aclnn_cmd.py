@@ -29,6 +29,7 @@ class ProbeBuilder(OpBuilder):
             "probe(Tensor x, Tensor? optional=None, Tensor[]? list=None, Scalar? scalar=None, "
             "int[]? integers=None, *, str text='', int code=-1, bool from_cpu=False) -> Tensor",
             "probe.absent(Tensor x) -> Tensor",
+            "probe.hifloat4(Tensor x) -> Tensor",
         ]
 
     def register_meta(self):
@@ -104,6 +105,11 @@ def test_dtype_codes(probe, code, acl):
 def test_bad_dtype_codes(probe, code, message):
     with pytest.raises(RuntimeError, match=message):
         probe(npu(2, dtype=torch.uint8), code=code)
+
+
+def test_a_wrapper_may_name_hifloat4_but_not_pass_it(probe):
+    with pytest.raises(RuntimeError, match="packed is HiFloat4, which is not implemented"):
+        probe.hifloat4(npu(2, dtype=torch.uint8))
 
 
 def test_the_deterministic_flag_is_copied_on_each_call(probe):

@@ -4,6 +4,7 @@
 namespace cann_ops_nn {
 
 Tensor absent(const Tensor& x);
+Tensor hifloat4(const Tensor& x);
 
 Tensor probe(const Tensor& x, const OptionalTensor& optional, const std::optional<Tensors>& list,
              const std::optional<at::Scalar>& scalar, const std::optional<Ints>& integers,
@@ -16,6 +17,7 @@ Tensor probe(const Tensor& x, const OptionalTensor& optional, const std::optiona
   return empty(x, {});
 }
 
-CANN_KERNELS(CANN_KERNEL(probe), CANN_OVERLOAD("probe.absent", absent));
+CANN_KERNELS(CANN_KERNEL(probe), CANN_OVERLOAD("probe.absent", absent),
+             CANN_OVERLOAD("probe.hifloat4", hifloat4));
 
 }  // namespace cann_ops_nn
