@@ -8,8 +8,8 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 import torch
-import torch_npu
 import transformers
+from torch_npu import npu  # type: ignore[attr-defined]
 
 import cann_ops_nn
 from benchmarks import _section
@@ -133,7 +133,7 @@ def measure(options: _section.Options) -> Iterator[Row]:
         if options.wants(job.label):
             turns = take_turns(job.contenders(), 0, max(1, round(_TURNS * options.patience)))
             yield {"table": "jobs", "label": job.label, "turns": turns}
-            torch_npu.npu.empty_cache()
+            npu.empty_cache()
 
 
 if __name__ == "__main__":

@@ -9,8 +9,8 @@ from collections.abc import Callable, Iterator
 
 import torch
 import torch.distributed as dist
-import torch_npu
 from torch import Tensor, nn
+from torch_npu import npu  # type: ignore[attr-defined]
 
 from benchmarks import _section
 from benchmarks._figures import Row
@@ -54,13 +54,13 @@ def _one_stream() -> Iterator[Work]:
 
 @contextlib.contextmanager
 def _two_streams() -> Iterator[Work]:
-    host, side = torch.randn(8, 64, 128).pin_memory(), torch_npu.npu.Stream()
+    host, side = torch.randn(8, 64, 128).pin_memory(), npu.Stream()
 
     def upload() -> Tensor:
-        with torch_npu.npu.stream(side):
+        with npu.stream(side):
             batch = host.to("npu", non_blocking=True).mul_(0.5)
-        torch_npu.npu.current_stream().wait_stream(side)
-        batch.record_stream(torch_npu.npu.current_stream())
+        npu.current_stream().wait_stream(side)
+        batch.record_stream(npu.current_stream())
         return batch
 
     yield _stepper(_model(), upload)
@@ -93,7 +93,7 @@ _CHECKED = {
 
 
 def _seconds_with_checks(are_on: bool, work: Work) -> float:
-    torch_npu.npu.synchronize()
+    npu.synchronize()
     _acl.library().softNpuSetChecks(are_on)
     return seconds_of(work)
 
@@ -124,14 +124,14 @@ def _bytes_in_use() -> int:
 
 def _growth() -> list[int]:
     """The bytes that malloc has gained after each tenth of the calls, none of which waits."""
-    cache, side = torch.zeros(_UNWAITED_CALLS // 2, 2, device="npu"), torch_npu.npu.Stream()
-    torch_npu.npu.synchronize()
+    cache, side = torch.zeros(_UNWAITED_CALLS // 2, 2, device="npu"), npu.Stream()
+    npu.synchronize()
     start, gains = _bytes_in_use(), []
     for tenth in range(10):
         for row in range(tenth * len(cache) // 10, (tenth + 1) * len(cache) // 10):
             cache[row].neg_()  # Each call touches new bytes, as decoding does.
-            side.wait_stream(torch_npu.npu.current_stream())
-            with torch_npu.npu.stream(side):
+            side.wait_stream(npu.current_stream())
+            with npu.stream(side):
                 cache[row] + 1
         gains.append(_bytes_in_use() - start)
     return gains
@@ -146,8 +146,8 @@ def _replay(name: str, step: Callable[[Tensor], Tensor], operators: int, seconds
             y = step(y)
         return y
 
-    graph = torch_npu.npu.NPUGraph()
-    with torch_npu.npu.graph(graph):
+    graph = npu.NPUGraph()
+    with npu.graph(graph):
         result = calls()
     graph.replay()
     if not torch.equal(result, calls()):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -39,7 +40,9 @@ class OperatorFolder:
         modules = sorted(self.python.glob("*.py"))
         nodes = [node for path in modules for node in ast.walk(_parse(path))]
         docstrings = {node.value for node in nodes if isinstance(node, ast.Expr)}
-        schemas = [_SCHEMA.match(_text(node)) for node in nodes if node not in docstrings]
+        pieces = {part for node in nodes if isinstance(node, ast.JoinedStr) for part in node.values}
+        constants, skipped = _constants(nodes), docstrings | pieces
+        schemas = [_SCHEMA.match(_text(node, constants)) for node in nodes if node not in skipped]
         names = [schema[1] for schema in schemas if schema]
         names = names or [name for name in map(_builder_name, nodes) if name]
         return list(dict.fromkeys(names or ([self.name] if modules else [])))
@@ -91,13 +94,26 @@ def _parse(path: Path) -> ast.AST:
     return ast.parse(path.read_bytes(), str(path))
 
 
-def _text(node: ast.AST) -> str:
-    if isinstance(node, ast.JoinedStr):  # An f-string, whose computed parts may hold tensors.
-        return "".join(_text(part) or "<Tensor>" for part in node.values)
+def _text(node: ast.AST, constants: Mapping[str, str]) -> str:
+    if isinstance(node, ast.JoinedStr):  # A part that is not a constant may hold tensors.
+        return "".join(_text(part, constants) or "<Tensor>" for part in node.values)
+    if isinstance(node, ast.FormattedValue):
+        return constants.get(getattr(node.value, "id", ""), "")
     return node.value if isinstance(node, ast.Constant) and isinstance(node.value, str) else ""
+
+
+def _constants(nodes: list[ast.AST]) -> dict[str, str]:
+    """The names that are given a plain string."""
+    return {
+        target.id: _text(node.value, {})
+        for node in nodes
+        if isinstance(node, ast.Assign) and isinstance(node.value, ast.Constant)
+        for target in node.targets
+        if isinstance(target, ast.Name)
+    }
 
 
 def _builder_name(node: ast.AST) -> str:
     if isinstance(node, ast.Call) and getattr(node.func, "attr", "") == "__init__" and node.args:
-        return _text(node.args[0]) if isinstance(node.args[0], ast.Constant) else ""
+        return _text(node.args[0], {}) if isinstance(node.args[0], ast.Constant) else ""
     return ""

@@ -107,10 +107,10 @@ def test_options_are_remembered(monkeypatch):
 @pytest.mark.parametrize(
     "code",
     [
-        "torch_npu.npu_scatter_nd_update_",
+        "torch_npu.npu_roi_align",
         "torch.npu.MemPool",
         "torch_npu.optim.NpuFusedLamb",
-        "from torch_npu import npu_moe_init_routing_v2",
+        "from torch_npu import npu_roi_align",
         "from torch_npu.npu import MemPool",
         "from torch_npu.optim import NpuFusedLamb",
         "import torch_npu.dynamo",

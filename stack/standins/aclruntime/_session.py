@@ -53,8 +53,7 @@ class InferenceSession:
         self._device, self._options = device, options
         self._model = cann_atc.load(path, device)
         self._summary = Summary()
-        # Of the inputs, once a set_ method gives them.
-        self._shapes: Sequence[Shape | None] | None = None
+        self._shapes: Sequence[Shape] | None = None  # Of the inputs, once a set_ method gives them.
         self._output_sizes: list[int] = []
         desc = acl.mdl.create_desc()
         acl.mdl.get_desc(desc, self._model._id)
@@ -70,8 +69,6 @@ class InferenceSession:
             return list(self._inputs)
         return [
             dataclasses.replace(desc, realsize=math.prod(shape) * port.dtype.itemsize)
-            if shape is not None
-            else desc
             for desc, port, shape in zip(self._inputs, self._model.inputs, self._shapes)
         ]
 
@@ -110,7 +107,7 @@ class InferenceSession:
             raise ValueError(f"loop is {self._options.loop}, but must be at least 1")
         ports = self._model.inputs
         given = in_order([port.name for port in ports], tensors)
-        shapes = self._shapes or [port.shape for port in ports]
+        shapes: Sequence[Shape | None] = self._shapes or [port.shape for port in ports]
         arrays = list(map(_as_input, ports, shapes, given))
         for _ in range(self._options.loop):
             start = time.perf_counter()
@@ -147,7 +144,7 @@ class InferenceSession:
         if tuple(numbers) not in gears:
             wanted, *listed = (",".join(map(str, each)) for each in (numbers, *gears))
             raise ModelError(f"{wanted} is none of the gears {'; '.join(listed)}")
-        self._shapes = gears[tuple(numbers)]
+        self._shapes = [shape or () for shape in gears[tuple(numbers)]]  # A gear's are all known.
 
     def _set_shapes(self, text: str) -> None:
         ports = self._model.inputs
