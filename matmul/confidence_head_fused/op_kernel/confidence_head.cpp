@@ -14,7 +14,7 @@ void score_rows(const ConfidenceHeadArgs& args, float temperature, int64_t begin
   RowReader<T> hidden(args.hidden), embedding(args.embedding), weight_reader(args.weight);
   RowReader<float> bias(args.bias, kLanes);
   RowWriter<float> out(args.out, kLanes);
-  const T* const weight = weight_reader(0);
+  const T* const weight = args.weight.columns() > 0 ? weight_reader(0) : nullptr;
   const int64_t width = args.hidden.columns();
   const int64_t embedding_width = args.weight.columns() - width;
   for (int64_t first = begin; first < end; first += kLanes) {
