@@ -13,10 +13,6 @@ constexpr int64_t kMostRows = 8;  // Beyond it, packing pays.
 constexpr int kCount = StoredRows::kCount;
 constexpr int64_t kTileColumns = 2 * kCount;  // An epilogue's columns start at multiples of 64.
 
-bool is_float(aclDataType dtype) {
-  return dtype == ACL_FLOAT || dtype == ACL_FLOAT16 || dtype == ACL_BF16;
-}
-
 void widen_rows(const cube::Operand& left, cube::Sizes sizes, float* dense) {
   cube::PackedBlock block(cube::Engine::kFloat32);
   const cube::LeftWords words = block.as_left(left, {0, sizes.rows}, {0, sizes.depth});
@@ -44,7 +40,8 @@ void multiply_half(const float* left, const Matrix& weights, cube::Sizes sizes, 
 
 bool multiply_stored_floats(const cube::Operand& left, const Tensor& weights, cube::Sizes sizes,
                             cube::Epilogue epilogue) {
-  if (!is_float(weights.dtype) || weights.format == ACL_FORMAT_FRACTAL_NZ) return false;
+  if (std::count(kFloatTypes.begin(), kFloatTypes.end(), weights.dtype) == 0) return false;
+  if (weights.format == ACL_FORMAT_FRACTAL_NZ) return false;
   if (weights.rank() != 2 || weights.strides[1] != 1) return false;
   if (sizes.rows == 0 || sizes.rows > kMostRows) return false;
   if (sizes.depth == 0 || sizes.depth % kDotLanes != 0) return false;

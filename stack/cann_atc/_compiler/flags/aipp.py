@@ -55,7 +55,7 @@ class Aipp:
         if self["src_image_size_w"] == 1:
             raise self.refuse("src_image_size_w is 1, but must be at least 2")
         starts_odd = self["crop"] and (self["load_start_pos_w"] % 2 or self["load_start_pos_h"] % 2)
-        if starts_odd and self._format == "YUV420SP_U8" and "950" not in chip:
+        if starts_odd and self.is_nv12 and "950" not in chip:
             raise self.refuse(f"on {chip}, a crop of YUV420SP_U8 must start at even positions")
 
     @property
@@ -135,7 +135,7 @@ class Aipp:
     def _pixels(self, b: Builder, name: str, batch: Any, h: int, w: int) -> tuple[Value, Value]:
         """The input, and its pixels as [N, H, W, C] after any swap."""
         swap = self["rbuv_swap_switch"]
-        if self._format != "YUV420SP_U8":
+        if not self.is_nv12:
             image = Value(name, np.dtype("uint8"), (batch, h, w, _CHANNELS[self._format]))
             first = self._format == "XRGB8888_U8" and self["ax_swap_switch"]  # X comes first.
             if self._format == "YUV400_U8" or (self._format == "RGB888_U8" and not swap):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import json
 import re
 from collections.abc import Iterator
@@ -45,7 +46,7 @@ _SIDES = re.compile(r"(Input|Output)Dtype\s*:", re.IGNORECASE)
 
 
 def read_exceptions(options: Options, precision: Precision, graph: Graph, log: Log) -> Exceptions:
-    exceptions = Exceptions()
+    exceptions, known = Exceptions(), _KnownTypes(graph, log)
     names = {node.name for node in graph.walk()}
     lists = (
         ("customize_dtypes", _customised, exceptions.customised),
@@ -59,16 +60,14 @@ def read_exceptions(options: Options, precision: Precision, graph: Graph, log: L
             except ValueError as error:
                 raise bad_value(flag, path, f"line {number}: {error}") from None
             if subject.startswith(_TYPE):
-                types = _noticed_types(
-                    subject.removeprefix(_TYPE), f"{path}, line {number}", graph, log
-                )
+                types = known.look_up(subject.removeprefix(_TYPE), f"{path}, line {number}")
                 found.by_type.update(dict.fromkeys(types, choice))
                 continue
             found.by_name[subject] = choice
             if subject not in names:
                 log.notice(f"{path}, line {number}: no node {subject!r}; {nearest(subject, names)}")
     if options.modify_mixlist:
-        _read_mixlist(options.modify_mixlist, exceptions, graph, log)
+        _read_mixlist(options.modify_mixlist, exceptions, known)
         if precision.others is not Storage.FOLLOW:
             log.notice(
                 "--modify_mixlist has no effect, since the precision mode is not a mixed one"
@@ -94,14 +93,24 @@ def _types(name: str) -> set[str]:
     return stems | {op.lower() for op in types}
 
 
-def _noticed_types(name: str, place: str, graph: Graph, log: Log) -> set[str]:
-    """A name that stands for no operator may be a slip, or a type that only a card has."""
-    types = _types(name)
-    known = {schema.name for schema in onnx.defs.get_all_schemas()} | set(CANN_TYPES)
-    known |= {node.op for node in graph.walk()}
-    if not types & {op.lower() for op in known}:
-        log.notice(f"{place}: no type {name!r} is known; {nearest(name, known)}")
-    return types
+class _KnownTypes:
+    def __init__(self, graph: Graph, log: Log) -> None:
+        self._graph, self._log = graph, log
+
+    @functools.cached_property
+    def _names(self) -> dict[str, str]:
+        """By their lower case. Most jobs have no list, and never ask."""
+        schemas = (schema.name for schema in onnx.defs.get_all_schemas())
+        own = (node.op for node in self._graph.walk())
+        return {op.lower(): op for op in (*CANN_TYPES, *own, *schemas)}
+
+    def look_up(self, name: str, place: str) -> set[str]:
+        """A name that stands for no operator may be a slip, or a type that only a card has."""
+        types = _types(name)
+        if types.isdisjoint(self._names):
+            hint = nearest(name, self._names.values())
+            self._log.notice(f"{place}: no type {name!r} is known; {hint}")
+        return types
 
 
 def _customised(line: str) -> tuple[str, Choice]:
@@ -128,7 +137,7 @@ def _customised(line: str) -> tuple[str, Choice]:
     return match[1], Choice(storage(reads or writes), storage(writes or reads), *narrow)
 
 
-def _read_mixlist(path: Any, exceptions: Exceptions, graph: Graph, log: Log) -> None:
+def _read_mixlist(path: Any, exceptions: Exceptions, known: _KnownTypes) -> None:
     flag = "modify_mixlist"
 
     def refuse(cause: str) -> AtcError:
@@ -159,6 +168,6 @@ def _read_mixlist(path: Any, exceptions: Exceptions, graph: Graph, log: Log) -> 
                     f'{colour} holds {edit!r}, but takes the lists "to-add" and "to-remove"'
                 )
             for name in names:
-                lists[colour, edit].update(_noticed_types(name, f"{path}, {colour}", graph, log))
+                lists[colour, edit].update(known.look_up(name, f"{path}, {colour}"))
     for name in sorted(exceptions.black & exceptions.white):
         raise refuse(f"it adds {name} to both lists")
