@@ -5,6 +5,7 @@
 
 from __future__ import annotations
 
+import functools
 import os
 import shutil
 import sys
@@ -15,9 +16,16 @@ from typing import Any
 
 import numpy as np
 
+from benchmarks import _zoo
+
 TOKENS = 128
 _TEXT_INPUTS = ("input_ids", "attention_mask", "token_type_ids")
-_IMAGE_SIZES = {"resnet50": 224, "vit": 224, "yolov5": 640}
+_INPUT_SHAPES = {
+    "resnet50": (3, 224, 224),
+    "vit": (3, 224, 224),
+    "yolov5": (3, 640, 640),
+    **{name: architecture.input_shape for name, architecture in _zoo.ARCHITECTURES.items()},
+}
 
 
 def fetch(name: str) -> Path:
@@ -34,8 +42,8 @@ def fetch(name: str) -> Path:
 
 def sample_inputs(name: str, batch: int) -> dict[str, np.ndarray]:
     random = np.random.default_rng(0)
-    if size := _IMAGE_SIZES.get(name):
-        return {"input": random.standard_normal((batch, 3, size, size), dtype=np.float32)}
+    if shape := _INPUT_SHAPES.get(name):
+        return {"input": random.standard_normal((batch, *shape), dtype=np.float32)}
     ids = random.integers(1000, 20000, (batch, TOKENS))
     mask = np.ones_like(ids)
     mask[-1, -TOKENS // 8 :] = 0
@@ -51,7 +59,7 @@ def _download(file: str) -> Callable[[Path], object]:
     return download
 
 
-def _export_image_model(name: str, model: Any, path: Path, **options: Any) -> None:
+def _export(name: str, model: Any, path: Path, **options: Any) -> None:
     import torch
 
     torch.onnx.export(
@@ -74,17 +82,21 @@ def _classifier(repository: str) -> Any:
 
 def _resnet50(path: Path) -> None:
     model = _classifier("microsoft/resnet-50")  # Its BatchNorm nodes are left for atc to fuse.
-    _export_image_model("resnet50", model, path, opset_version=11, do_constant_folding=False)
+    _export("resnet50", model, path, opset_version=11, do_constant_folding=False)
 
 
 def _vit(path: Path) -> None:
-    _export_image_model("vit", _classifier("google/vit-base-patch16-224"), path, opset_version=17)
+    _export("vit", _classifier("google/vit-base-patch16-224"), path, opset_version=17)
 
 
 def _yolov5(path: Path) -> None:
     from benchmarks._yolo import detector
 
-    _export_image_model("yolov5", detector(), path, opset_version=13)
+    _export("yolov5", detector(), path, opset_version=13)
+
+
+def _from_zoo(name: str, path: Path) -> None:
+    _export(name, _zoo.build(name), path, opset_version=17)
 
 
 def _bert(path: Path) -> None:
@@ -110,6 +122,7 @@ MODELS: dict[str, Callable[[Path], object]] = {
     "yolov5": _yolov5,
     "bert": _bert,
     "vit": _vit,
+    **{name: functools.partial(_from_zoo, name) for name in _zoo.ARCHITECTURES},
 }
 
 if __name__ == "__main__":
