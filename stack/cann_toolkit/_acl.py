@@ -72,20 +72,33 @@ def _interrupt_check() -> tuple[Any, list[BaseException]]:
     return ctypes.CFUNCTYPE(ctypes.c_bool)(resumed.__next__), raised
 
 
-def interruptibly(execute: Callable[..., int], *arguments: Any) -> int:
-    """Runs a model, and Python's signal handlers meanwhile. One that raises stops the model."""
+def with_interrupt_check(execute: Callable[..., int], *arguments: Any) -> int:
+    """Runs a model, and Python's signal handlers meanwhile. One that raises stops the model.
+
+    `execute` gets a softNpuInterruptCheck after its other arguments.
+    """
     if threading.current_thread() is not threading.main_thread():  # No handler runs here.
-        return execute(*arguments)
+        return execute(*arguments, None)
     check, raised = _interrupt_check()
     try:
-        library().softNpuSetInterruptCheck(check)
-        status = execute(*arguments)
+        return execute(*arguments, check)
     finally:
-        library().softNpuSetInterruptCheck(None)
         if raised:
             _interrupt_check.cache_clear()  # Its generator is spent.
             raise raised.pop()
-    return status
+
+
+def interruptibly(execute: Callable[..., int], *arguments: Any) -> int:
+    """The same for a function that takes no check."""
+
+    def under(check: Any) -> int:
+        try:
+            library().softNpuSetInterruptCheck(check)
+            return execute(*arguments)
+        finally:
+            library().softNpuSetInterruptCheck(None)
+
+    return with_interrupt_check(under)
 
 
 def recent_error() -> str:

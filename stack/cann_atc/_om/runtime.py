@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-import contextlib
 import ctypes
 import functools
 import itertools
 import math
 import os
+import struct
 import threading
 import weakref
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from numbers import Integral
 from typing import Any, NamedTuple
 
@@ -25,6 +25,7 @@ from .._errors import AtcError, ModelError, nearest
 Shape = tuple[int, ...]
 # Makes an output of a type and shape, and returns it with its address.
 Allocate = Callable[[np.dtype, Shape], tuple[Any, int]]
+_CACHE_LINE = 64
 SPOILT_BY_OVERFLOW = 207003
 _BAD_PARAMETER, _BAD_FILE, _BAD_ALLOC = 100000, 145006, 200000
 
@@ -39,7 +40,8 @@ class Port(NamedTuple):
 
 class _Gear(NamedTuple):
     numbers: list[int]
-    output_shapes: list[Shape | None]
+    outputs: list[tuple[Port, Shape | None, int]]  # With their shapes and bytes, if known.
+    unknown_outputs: list[int]  # The executor allocates these.
 
 
 @functools.cache
@@ -60,15 +62,10 @@ def _current_context() -> int | None:
     return context.value
 
 
-@contextlib.contextmanager
-def _keeping_context() -> Iterator[int | None]:
-    """A thread that has a context of its own gets it back."""
-    context = _current_context()
-    try:
-        yield context
-    finally:
-        if context is not None:
-            _acl.library().aclrtSetCurrentContext(context)
+def _restore_context(context: int | None) -> None:
+    """A thread that had a context of its own gets it back."""
+    if context is not None:
+        _acl.library().aclrtSetCurrentContext(context)
 
 
 class _Loaded:
@@ -76,7 +73,8 @@ class _Loaded:
 
     def __init__(self, path: str | os.PathLike[str], device: int | None) -> None:
         acl, number, identifier = _acl.library(), ctypes.c_int32(device or 0), ctypes.c_uint32()
-        with _keeping_context() as own:
+        own = _current_context()
+        try:
             if device is None and own is not None:
                 _check(acl.aclrtGetDevice(ctypes.byref(number)))
             _check(acl.aclrtSetDevice(number))
@@ -88,18 +86,15 @@ class _Loaded:
             except BaseException:
                 acl.aclrtResetDevice(self.device)
                 raise
+        finally:
+            _restore_context(own)
         self.id = identifier.value
 
-    @contextlib.contextmanager
-    def in_its_context(self) -> Iterator[None]:
-        with _keeping_context():
-            # If the context is gone, the call that follows says what that means for the model.
-            _acl.library().aclrtSetCurrentContext(self.context)
-            yield
-
     def unload(self) -> None:
-        with self.in_its_context():
-            _acl.library().aclmdlUnload(self.id)
+        own = _current_context()
+        _acl.library().aclrtSetCurrentContext(self.context)
+        _acl.library().aclmdlUnload(self.id)
+        _restore_context(own)
         _acl.library().aclrtResetDevice(self.device)
 
 
@@ -138,19 +133,31 @@ class Model:
                 tuple(_shape(graph["values"][index]) for index in graph[side])
                 for side in ("inputs", "outputs")
             )
-            self._gears[inputs] = _Gear(graph["gear"], list(outputs))
+            unknown = [index for index, shape in enumerate(outputs) if shape is None]
+            self._gears[inputs] = _Gear(graph["gear"], list(map(_sized, self.outputs, outputs)), unknown)
         self._lock = threading.Lock()
-        self._in = _Dataset(len(self.inputs) + (self._gear_kind != "none"))
+        has_gears = self._gear_kind != "none"
+        self._in = _Dataset(len(self.inputs) + has_gears)
         self._out = _Dataset(len(self.outputs))
-        self._gear_data = ctypes.create_string_buffer(ctypes.sizeof(_acl.IODims))
+        self._ranged_inputs = [
+            index
+            for index, port in enumerate(self.inputs)
+            if not has_gears and (port.shape is None or -1 in port.shape)
+        ]
+        self._gear_data = data = ctypes.create_string_buffer(ctypes.sizeof(_acl.IODims))
+        self._gear_place = [ctypes.addressof(data), len(data)] if has_gears else []
+        buffers = len(self.inputs) + has_gears + len(self.outputs)
+        self._pack_places = struct.Struct(f"{2 * buffers}Q").pack
+        handles = (self._id, self._loaded.context, self._in.handle, self._out.handle)
+        self._execute_at = functools.partial(_acl.library().softNpuModelExecuteAt, *handles)
 
     def run(self, inputs: Mapping[str, Any] | Sequence[Any] | np.ndarray) -> list[np.ndarray]:
         """Takes arrays by name or in order, and returns the outputs in order.
 
         The inputs' shapes choose the gear.
         """
-        arrays = [_as_array(*pair) for pair in zip(self.inputs, in_order(self._names, inputs))]
-        return self._execute([(array.ctypes.data, array.shape) for array in arrays], _new_array)
+        arrays = list(map(_as_array, self.inputs, in_order(self._names, inputs)))
+        return self._execute([(_address(array), array.shape) for array in arrays], _new_array)
 
     def __call__(self, *inputs: Any, **named: Any) -> Any:
         """As `run`, but a single output is returned alone."""
@@ -173,32 +180,32 @@ class Model:
 
     def _execute(self, inputs: list[tuple[int, Shape]], allocate: Allocate) -> list[Any]:
         """Each input is the address of dense data of its port's type, and a shape."""
-        gear = self._gear(tuple(shape for _, shape in inputs))
-        with self._lock, contextlib.ExitStack() as cleanup:
-            for index, (port, (address, shape)) in enumerate(zip(self.inputs, inputs)):
-                self._in.point(index, address, port.dtype, shape)
-                if shape != port.shape and self._gear_kind == "none":
-                    self._in.describe(index, port.dtype, shape)
+        shapes = tuple([shape for _, shape in inputs])
+        gear = self._gears.get(shapes) or self._gear(shapes)
+        places: list[int] = []
+        for port, (address, shape) in zip(self.inputs, inputs):
+            places += address, math.prod(shape) * port.dtype.itemsize
+        places += self._gear_place
+        results = []
+        for port, known, size in gear.outputs:
+            result, address = (None, 0) if known is None else allocate(port.dtype, known)
+            results.append(result)
+            places += address, size
+        with self._lock:
             if self._gear_kind != "none":
                 self._choose(gear.numbers)
-            results = []
-            for index, (port, known) in enumerate(zip(self.outputs, gear.output_shapes)):
-                result, address = (None, 0) if known is None else allocate(port.dtype, known)
-                self._out.point(index, address, port.dtype, (0,) if known is None else known)
-                results.append(result)
-                if known is None:
-                    cleanup.callback(self._out.free, index)
-            cleanup.enter_context(self._loaded.in_its_context())
-            execute = _acl.library().aclmdlExecute
-            _check(_acl.interruptibly(execute, self._id, self._in.handle, self._out.handle))
-            return [
-                self._out.copy(index, port.dtype, allocate) if result is None else result
-                for index, (port, result) in enumerate(zip(self.outputs, results))
-            ]
+            for index in self._ranged_inputs:
+                self._in.describe(index, self.inputs[index].dtype, shapes[index])
+            try:
+                _check(_acl.with_interrupt_check(self._execute_at, self._pack_places(*places)))
+                for index in gear.unknown_outputs:
+                    results[index] = self._out.copy(index, self.outputs[index].dtype, allocate)
+            finally:
+                for index in gear.unknown_outputs:
+                    self._out.free(index)
+        return results
 
     def _gear(self, shapes: tuple[Shape, ...]) -> _Gear:
-        if shapes in self._gears:
-            return self._gears[shapes]
         for port, shape in zip(self.inputs, shapes):
             wanted = port.shape or ()
             if len(shape) != len(wanted) or any(b not in (a, -1) for a, b in zip(shape, wanted)):
@@ -214,8 +221,6 @@ class Model:
 
     def _choose(self, gear: list[int]) -> None:
         acl, where = _acl.library(), (self._id, self._in.handle, len(self.inputs))
-        data = self._gear_data
-        self._in.point(len(self.inputs), ctypes.addressof(data), FROM_ACL[4], (len(data),))
         if self._gear_kind == "batch":
             _check(acl.aclmdlSetDynamicBatchSize(*where, *gear))
         elif self._gear_kind == "image":
@@ -225,12 +230,13 @@ class Model:
 
 
 def in_order(names: list[str], inputs: Any) -> list[Any]:
-    if isinstance(inputs, Mapping):
+    if isinstance(inputs, (dict, Mapping)):  # The first is quicker to recognise.
+        if inputs.keys() == set(names):
+            return [inputs[name] for name in names]
         for name in inputs.keys() - names:
             raise ModelError(f"the model has no input {name!r}: {nearest(str(name), names)}")
-        for name in names - inputs.keys():
-            raise ModelError(f"input {name!r} is missing")
-        return [inputs[name] for name in names]
+        missing = next(name for name in names if name not in inputs)
+        raise ModelError(f"input {missing!r} is missing")
     given = list(inputs) if isinstance(inputs, (list, tuple)) else [inputs]
     if len(given) != len(names):
         raise ModelError(f"{len(given)} inputs were given, but the model takes {names}")
@@ -246,10 +252,6 @@ class _Dataset:
         for buffer in self._buffers:
             acl.aclmdlAddDatasetBuffer(self.handle, buffer)
             weakref.finalize(self, acl.aclDestroyDataBuffer, buffer).atexit = False
-
-    def point(self, index: int, address: int, dtype: np.dtype, shape: Shape) -> None:
-        size = math.prod(shape) * dtype.itemsize
-        _check(self._acl.aclUpdateDataBuffer(self._buffers[index], address, size))
 
     def describe(self, index: int, dtype: np.dtype, shape: Shape) -> None:
         desc = _acl.create_tensor_desc(TO_ACL[dtype], shape)
@@ -269,10 +271,15 @@ class _Dataset:
     def free(self, index: int) -> None:
         if address := self._acl.aclGetDataBufferAddr(self._buffers[index]):
             self._acl.aclrtFree(address)
+            self._acl.aclUpdateDataBuffer(self._buffers[index], None, 0)
 
 
 def _shape(described: dict[str, Any]) -> Shape | None:
     return None if described.get("shape") is None else tuple(described["shape"])
+
+
+def _sized(port: Port, shape: Shape | None) -> tuple[Port, Shape | None, int]:
+    return port, shape, 0 if shape is None else math.prod(shape) * port.dtype.itemsize
 
 
 def _port(described: dict[str, Any]) -> Port:
@@ -316,9 +323,18 @@ def _does_not_fit(port: Port, number: Any) -> ModelError:
     return ModelError(f"input {port.name!r} holds {number}, which does not fit in {port.dtype}")
 
 
+def _address(array: np.ndarray) -> int:
+    if array.flags.writeable and array.size and array.dtype.isbuiltin == 1:  # Three times as quick.
+        return ctypes.addressof(ctypes.c_char.from_buffer(array))
+    return array.ctypes.data
+
+
 def _new_array(dtype: np.dtype, shape: Shape) -> tuple[np.ndarray, int]:
+    """It starts a cache line, or else each store of a whole vector would straddle two."""
     try:
-        array = np.empty(shape, dtype)
+        room = np.empty(math.prod(shape) * dtype.itemsize + _CACHE_LINE, np.uint8)
     except MemoryError as error:
         raise ModelError(f"an output is too large: {error}", _BAD_ALLOC) from error
-    return array, array.ctypes.data
+    start = _address(room)
+    skip = -start % _CACHE_LINE
+    return np.ndarray(shape, dtype, room, skip), start + skip

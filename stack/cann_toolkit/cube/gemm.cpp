@@ -16,6 +16,8 @@ namespace {
 constexpr int64_t kStripRows = 48;
 // Packing the right block once for this many rows costs 1%; more would only enlarge the sums.
 constexpr int64_t kMaxBlockRows = 1152;
+// With nothing to pack, a block's left rows and sums may as well stay in the second-level cache.
+constexpr int64_t kMaxPackedBlockRows = 288;
 // A tile's six left rows of this many words leave half of the first-level cache to the rest.
 constexpr int64_t kMaxBlockWords = 1024;
 // Whole panels on every instruction set, and whole pairs of MX blocks for an epilogue.
@@ -63,6 +65,15 @@ struct Blocks {
   int64_t depth;
 };
 
+// Threads that share the rows each read all the weights. Threads that share the columns each fetch
+// half of the left operand, and of their next one, from the other's cache. That is several times
+// slower than reading weights, which are fetched ahead.
+bool should_keep_rows(Sizes sizes) {
+  constexpr double kSlowness = 4;
+  const double exchanged = sizes.rows * (sizes.depth + sizes.columns / 2.0);
+  return kSlowness * exchanged > static_cast<double>(sizes.depth) * sizes.columns;
+}
+
 Blocks choose_blocks(Engine engine, Sizes sizes, int threads, const Operand* unpacked) {
   const int64_t per_word = elements_per_word(engine);
   int64_t most_depth = kMaxBlockWords / 2 * per_word, most_columns = 0;
@@ -78,19 +89,19 @@ Blocks choose_blocks(Engine engine, Sizes sizes, int threads, const Operand* unp
                             ? most_depth
                             : even_share(sizes.depth, ceil_div(sizes.depth, most_depth), kGranule);
   if (most_columns == 0) {
-    // Weights that were packed ahead share the cache with their next block.
+    // Weights that were packed ahead share the cache with their next block and the left rows.
     most_columns = std::clamp<int64_t>(
-        right_block_words() / (unpacked ? 1 : 2) / words_in(engine, depth) / kGranule * kGranule,
+        right_block_words() / (unpacked ? 1 : 4) / words_in(engine, depth) / kGranule * kGranule,
         kGranule, 512);
   }
 
   int64_t column_parts = ceil_div(sizes.columns, most_columns);
-  int64_t row_parts = ceil_div(sizes.rows, kMaxBlockRows);
-  // Cutting the columns repeats no packing of the right operand, so rows are cut only where the
+  int64_t row_parts = ceil_div(sizes.rows, unpacked ? kMaxBlockRows : kMaxPackedBlockRows);
+  // Cutting the columns repeats no packing of the right operand, so rows are cut mostly where the
   // columns do not share evenly.
   const int64_t granules = ceil_div(sizes.columns, kGranule);
   const bool uneven = granules % threads != 0 && granules < 8 * threads;
-  if (uneven && sizes.rows >= threads * kStripRows / 2) {
+  if ((uneven || (!unpacked && should_keep_rows(sizes))) && sizes.rows >= threads * kStripRows / 2) {
     row_parts = round_up(row_parts, threads);
   } else if (row_parts % threads != 0) {
     column_parts = round_up(column_parts, threads);

@@ -1,8 +1,8 @@
 // One side of a product: a matrix [outer, depth], where outer is M on the left and N on the right.
 #pragma once
 
+#include "cube/engine.h"
 #include "opdev/lines.h"
-#include "simd/vector.h"
 
 namespace cann::CANN_ISA::cube {
 
@@ -18,6 +18,12 @@ class Operand {
   // Elements [start, start + count) of a line: where they lie, or written to `tile`, which has room
   // for `count` floats. Called from any thread.
   virtual const void* line(int64_t index, int64_t start, int64_t count, void* tile) const = 0;
+
+  // Writes the same stretch of several lines along the depth, `row_bytes` apart, and returns true.
+  // It is for lines that are quicker to make together than one by one.
+  virtual bool copy_lines(Span /*outer*/, Span /*depth*/, void* /*to*/, int64_t /*row_bytes*/) const {
+    return false;
+  }
 
   // The bytes from one line to the next, if all lie in memory at equal steps; otherwise negative.
   virtual int64_t line_bytes() const { return -1; }

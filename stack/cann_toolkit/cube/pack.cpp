@@ -107,8 +107,36 @@ class LineFetcher {
   int64_t start_, bytes_ = 0, lines_ahead_ = 0;
 };
 
+// With Operand::copy_lines, if the operand has it.
+bool pack_together(Engine engine, const Operand& operand, Span outer, Span depth, Word* to,
+                   int64_t stride) {
+  const int per_word = elements_per_word(engine);
+  const int64_t size = cann::bits_of(operand.dtype) / 8;
+  if (size * per_word == sizeof(Word)) {
+    // The elements of a last word that lie beyond the depth are zeros.
+    for (int64_t i = 0; depth.count % per_word != 0 && i < outer.count; ++i) {
+      to[i * stride + depth.count / per_word] = 0;
+    }
+    return operand.copy_lines(outer, depth, to, stride * sizeof(Word));
+  }
+  constexpr int64_t kLines = 12;  // They are converted while in the first-level cache.
+  const auto convert = converters_for(engine, operand.dtype).along;
+  const int64_t row_bytes = round_up(depth.count * size, sizeof(VecU));
+  const Scratch<char> lines(kLines * row_bytes);
+  for (int64_t first = 0; first < outer.count; first += kLines) {
+    const Span some{outer.start + first, std::min(kLines, outer.count - first)};
+    if (!operand.copy_lines(some, depth, lines.get(), row_bytes)) return false;
+    for (int64_t i = 0; i < some.count; ++i) {
+      convert(&lines[i * row_bytes], depth.count, to + (first + i) * stride);
+    }
+  }
+  return true;
+}
+
 void pack_along(Engine engine, const Operand& operand, Span outer, Span depth, Word* to,
                 int64_t stride) {
+  const bool is_made = operand.line_bytes() < 0 && operand.source() == nullptr;
+  if (is_made && pack_together(engine, operand, outer, depth, to, stride)) return;
   const auto convert = converters_for(engine, operand.dtype).along;
   const bool lines_are_words = engine == Engine::kFloat32 && operand.dtype == ACL_FLOAT;
   const Scratch<float> tile(operand.line_bytes() < 0 && !lines_are_words ? depth.count : 0);

@@ -5,6 +5,7 @@
 #include "opdev/parallel.h"
 #include "ops/arithmetic.h"
 #include "ops/kernels/general.h"
+#include "ops/vectorised.h"
 
 namespace cann::ops {
 namespace {
@@ -23,12 +24,16 @@ void add_indices(const Tensor& indices, int64_t first, int64_t step, int64_t cou
   const auto add = [=](const auto* from) {
     // With no branch, so that it is vectorised. A bad index leaves the top bit set.
     uint64_t bad = 0;
-    for (int64_t i = 0; i < count; ++i) {
-      const int64_t given = from[i * step];
-      const uint64_t index = given + (given >> 63 & size);
-      bad |= index | (size - 1 - index);
-      offsets[i] += scale == 1 ? index : index * scale;
-    }
+    run_vectorised([=, &bad] {
+      uint64_t found = 0;
+      for (int64_t i = 0; i < count; ++i) {
+        const int64_t given = from[i * step];
+        const uint64_t index = given + (given < 0 ? size : 0);
+        found |= index | (size - 1 - index);
+        offsets[i] += scale == 1 ? index : index * scale;
+      }
+      bad = found;
+    });
     for (int64_t i = 0; bad >> 63 && i < count; ++i) checked_index(from[i * step], size);
   };
   indices.dtype == ACL_INT32 ? add(data_of<int32_t>(indices) + first)
@@ -154,7 +159,10 @@ struct ElementLocator {
       if (dim != axis) start += rest % indices.shape[dim] * x.strides[dim];
     }
     const int64_t step = axis != x.rank() - 1;
-    for (int64_t i = 0; i < count; ++i) offsets[i] = start + (column + i) * step;
+    run_vectorised([=] {
+      int64_t offset = start + column * step;
+      for (int64_t i = 0; i < count; ++i, offset += step) offsets[i] = offset;
+    });
     add_indices(indices, row * columns + column, 1, count, x.shape[axis], x.strides[axis], offsets);
   }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ops/elements.h"
+#include "ops/vectorised.h"
 
 namespace cann::ops {
 
@@ -23,7 +24,11 @@ void map_elements(Node& node, int inputs, aclDataType out_dtype, F formula) {
   map_tiles<Wide>(node, inputs, out_dtype, kIsTest,
                   [formula](const Wide* a, const Wide* b, const Wide* c, int64_t count, void* out) {
                     auto* const to = static_cast<std::conditional_t<kIsTest, bool, Wide>*>(out);
-                    for (int64_t i = 0; i < count; ++i) to[i] = formula(a[i], b[i], c[i]);
+                    const auto loop = [=] {
+                      for (int64_t i = 0; i < count; ++i) to[i] = formula(a[i], b[i], c[i]);
+                    };
+                    if constexpr (std::is_same_v<Wide, int64_t>) return run_vectorised(loop);
+                    loop();
                   });
 }
 

@@ -131,10 +131,16 @@ CANN_OPERATOR(Resize) {
     for (int64_t i = 0; i < axis.output; ++i)
       pass.taps.push_back(taps_at(node, axis, axis.source(mode, i)));
   }
+  const Pass& last = passes.back();
+  const bool joins_last = passes.size() > 1 && last.split.inner == 1 &&
+                          passes.end()[-2].split.inner == last.split.length &&
+                          are_sparse(last.taps, last.split.length);
+  const size_t count = passes.size() - joins_last;
   node.run([=, &x, &y = node.output(0, shape, x.dtype)] {
     if (y.numel() == 0) return;
-    in_passes(x, y, passes.size(), most, [&](size_t i, const Tensor& from, const Tensor& to) {
-      dispatch::interpolate({{from, to, passes[i].split}, passes[i].taps, outside});
+    in_passes(x, y, count, most, [&](size_t i, const Tensor& from, const Tensor& to) {
+      const auto* inner_taps = joins_last && i + 1 == count ? &passes.back().taps : nullptr;
+      dispatch::interpolate({{from, to, passes[i].split}, passes[i].taps, outside, inner_taps});
     });
   });
 }

@@ -119,6 +119,12 @@ CANN_INLINE VecF silu(VecF x) {
   return times_sigmoid<T>(x, x);
 }
 
+CANN_INLINE VecF hard_sigmoid(VecF x, float alpha, float beta) {
+  return clamp(x * alpha + beta, 0, 1);
+}
+
+CANN_INLINE VecF hard_swish(VecF x) { return x * hard_sigmoid(x, 1.0f / 6, 0.5f); }
+
 // Exactly 1 from 10 on.
 CANN_INLINE VecF tanh(VecF x) {
   const VecF e = expm1(at_most(abs(x), 10.0f) * 2.0f);

@@ -17,10 +17,6 @@ def _spatial_axes(x: Value) -> list[int]:
     return list(range(2, known_rank(x)))
 
 
-def _for_each_channel(b: Builder, vector: Value, x: Value) -> Value:
-    return b.op("Reshape", vector, [-1] + [1] * len(_spatial_axes(x)))
-
-
 def _power(b: Builder, x: Value, exponent: float) -> Value:
     return b.op("Pow", x, b.constant(exponent, x.dtype))
 
@@ -34,9 +30,9 @@ def _instance_norm(b: Builder, node: Node) -> Lowered:
     x, scale, bias = node.inputs
     rows = b.op("Reshape", x, [0, 0, -1])
     epsilon = node.attributes.get("epsilon", 1e-5)
-    normal = b.op("LayerNormalization", rows, b.constant([1], x.dtype), epsilon=epsilon)
-    scaled = b.op("Mul", b.op("Reshape", normal, b.op("Shape", x)), _for_each_channel(b, scale, x))
-    return b.op("Add", scaled, _for_each_channel(b, bias, x))
+    factors = (b.op("Reshape", vector, [-1, 1]) for vector in (scale, bias))
+    normal = b.op("LayerNormalization", rows, *factors, epsilon=epsilon)
+    return b.op("Reshape", normal, b.op("Shape", x))
 
 
 @lowers("LpNormalization")

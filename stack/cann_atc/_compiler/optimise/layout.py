@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -60,9 +61,9 @@ def _channels_last_source(value: Value | None) -> Any:
 def carry_channels_last(r: Rewriter, node: Node) -> Any:
     """Moves the Transpose that follows a convolution past the node, to meet its inverse."""
     sources = [source for value in node.inputs if (source := _channels_last_source(value))]
-    if node.op in RESHAPES and _channels_last_source(node.inputs[0]):
-        return _reshaped(r, node, sources[0])
-    if not sources or node.op in (*RESHAPES, "Transpose"):
+    if node.op in RESHAPES:
+        return _pooled_as_rows(r, node) or _reshaped_first(r, node) or merge_moves(r, node)
+    if not sources or node.op == "Transpose":
         return merge_moves(r, node)
     rank = sources[0].rank
     if rank is None or not all(node.outputs) or (form := _permuted_form(r, node, rank)) is None:
@@ -77,16 +78,55 @@ def restored(r: Rewriter, channels_last: Value, original: Value, rank: int) -> V
     return r.op("Transpose", channels_last, perm=to_channels_first(rank))
 
 
-def _reshaped(r: Rewriter, node: Node, source: Value) -> Value | None:
-    x, y = node.inputs[0], node.output
-    if x.shape is None or y.shape is None or not all(isinstance(d, int) and d for d in x.shape[1:]):
-        return merge_moves(r, node)
-    batch, channels, *spatial = x.shape
-    if y.shape[:1] == (batch,) and y.rank == 3 and y.shape[1] == channels:  # Patches as tokens.
-        return r.op("Transpose", r.op("Reshape", source, [0, -1, channels]), perm=[0, 2, 1])
-    if set(spatial) == {1} and y.shape == (batch, channels):
+def _pooled_as_rows(r: Rewriter, node: Node) -> Value | None:
+    """An image of one pixel has the same order in either layout."""
+    x = node.inputs[0]
+    source = _channels_last_source(x)
+    if source and x.shape and set(x.shape[2:]) == {1} and node.output.shape == x.shape[:2]:
         return r.op("Flatten", source)
-    return merge_moves(r, node)
+    return None
+
+
+def _reshaped_first(r: Rewriter, node: Node) -> Value | None:
+    """Moves a Transpose past a Reshape that only splits axes, or joins ones that stayed together.
+
+    That is how pixels become tokens, and tokens pixels.
+    """
+    x, shape = node.inputs[0], node.output.shape
+    swap = made_by(x, "Transpose")
+    perm = perm_of(swap)
+    if not perm or not x.shape or not shape or sum(not isinstance(d, int) for d in shape) > 1:
+        return None
+    runs = _runs_of_equal_size(x.shape, shape)
+    if not runs or any(perm[i] + 1 != perm[i + 1] for old, _ in runs for i in old[:-1]):
+        return None
+    order = [axis for _, new in sorted(runs, key=lambda run: perm[run[0][0]]) for axis in new]
+    sizes = [size if isinstance(size, int) else -1 for size in permuted(shape, order)]
+    reshaped = r.op("Reshape", swap.inputs[0], sizes)
+    reshaped.shape = permuted(shape, order)
+    return transposed(r, reshaped, [order.index(axis) for axis in range(len(order))])
+
+
+def _runs_of_equal_size(old: Sequence[Any], new: Sequence[Any]) -> list[tuple[range, range]]:
+    """Pairs the axes of two shapes. A size that varies pairs only with itself. Empty on failure."""
+    runs = []
+    old_start = new_start = 0
+    while old_start < len(old) and new_start < len(new):
+        old_end, new_end = old_start + 1, new_start + 1
+        while old[old_start:old_end] != new[new_start:new_end]:
+            sizes = [old[old_start:old_end], new[new_start:new_end]]
+            if not all(isinstance(size, int) for size in (*sizes[0], *sizes[1])):
+                return []
+            old_size, new_size = map(math.prod, sizes)
+            if old_size == new_size:
+                break
+            old_end += old_size < new_size
+            new_end += new_size < old_size
+            if old_end > len(old) or new_end > len(new):
+                return []
+        runs.append((range(old_start, old_end), range(new_start, new_end)))
+        old_start, new_start = old_end, new_end
+    return runs if (old_start, new_start) == (len(old), len(new)) and 0 not in new else []
 
 
 def _permuted_form(r: Rewriter, node: Node, rank: int) -> tuple[list[Any], dict[str, Any]] | None:

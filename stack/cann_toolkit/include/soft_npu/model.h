@@ -3,7 +3,7 @@
 #ifndef SOFT_NPU_MODEL_H_
 #define SOFT_NPU_MODEL_H_
 
-#include "acl/acl_base.h"
+#include "acl/acl_mdl.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -16,6 +16,14 @@ ACL_FUNC_VISIBILITY const char* softNpuModelOperator(uint32_t index);
 // that returns true. Null, the default, is no check.
 typedef bool (*softNpuInterruptCheck)(void);
 ACL_FUNC_VISIBILITY void softNpuSetInterruptCheck(softNpuInterruptCheck check);
+
+// One call for all that a run takes, since each costs Python microseconds. It gives the buffers of
+// `input` and then `output` an address and a size each, from `places`. Then it calls aclmdlExecute in
+// `context`, under `check`. A thread that had a context gets it back.
+ACL_FUNC_VISIBILITY aclError softNpuModelExecuteAt(uint32_t modelId, aclrtContext context,
+                                                   aclmdlDataset* input, aclmdlDataset* output,
+                                                   const uint64_t* places,
+                                                   softNpuInterruptCheck check);
 
 // Dense [batch, m, k] times [batch, k, n], in float32, float16 or bfloat16, on one of the two
 // units.

@@ -4,6 +4,7 @@
 
 #include "model/api/handles.h"
 #include "runtime/api/checks.h"
+#include "soft_npu/model.h"
 
 using namespace cann;
 using namespace cann::model;
@@ -168,6 +169,29 @@ aclError aclmdlSetInputDynamicDims(uint32_t modelId, aclmdlDataset* dataset, siz
 
 aclError aclmdlExecute(uint32_t modelId, const aclmdlDataset* input, aclmdlDataset* output) {
   return submit_model(SOFT_NPU_HOST, __func__, modelId, input, output);
+}
+
+aclError softNpuModelExecuteAt(uint32_t modelId, aclrtContext context, aclmdlDataset* input,
+                               aclmdlDataset* output, const uint64_t* places,
+                               softNpuInterruptCheck check) {
+  const aclError refused = status_of(__func__, [&] {
+    present(places, "places");
+    for (aclmdlDataset* dataset : {input, output}) {
+      for (const auto& entry : live(dataset, "a dataset").entries) {
+        live(entry.buffer, "a buffer") = {reinterpret_cast<void*>(places[0]), places[1]};
+        places += 2;
+      }
+    }
+  });
+  if (refused) return refused;
+  const aclrtContext own = runtime::current_context_handle();
+  // If the context is gone, the run says what that means for the model.
+  if (own != context) aclrtSetCurrentContext(context);
+  softNpuSetInterruptCheck(check);
+  const aclError status = aclmdlExecute(modelId, input, output);
+  softNpuSetInterruptCheck(nullptr);
+  if (own != context && own != nullptr) runtime::set_current_context(own);
+  return status;
 }
 
 aclError aclmdlExecuteAsync(uint32_t modelId, const aclmdlDataset* input, aclmdlDataset* output,

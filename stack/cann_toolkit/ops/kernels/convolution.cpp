@@ -1,7 +1,6 @@
 // Convolution of channels-last images: a product of [pixels, taps * channels] with the filters.
-#include <algorithm>
-
-#include "opdev/parallel.h"
+#include "ops/kernels/depthwise.h"
+#include "ops/kernels/patches.h"
 #include "ops/kernels/products.h"
 #include "ops/kernels/winograd.h"
 
@@ -10,92 +9,6 @@ namespace {
 
 using ops::data_of;
 using ops::Window;
-
-// Each output pixel's inputs for one group of channels, gathered as Cube packs them.
-class Patches final : public cube::Operand {
- public:
-  Patches(const Window& window, const Tensor& x, cube::Span channels)
-      : Operand(x.dtype, true),
-        window_(window),
-        size_(x.element_size()),
-        pixel_bytes_(x.shape[-1] * size_),
-        tap_bytes_(channels.count * size_),
-        data_(x.data() + channels.start * size_),
-        one_to_one_(window.taps() == 1 && is_identity(window.depth) && is_identity(window.height) &&
-                    is_identity(window.width)) {}
-
-  int64_t line_bytes() const override { return one_to_one_ ? pixel_bytes_ : -1; }
-
-  const void* line(int64_t index, int64_t start, int64_t count, void* tile) const override {
-    const int64_t first = start * size_, end = first + count * size_;
-    if (one_to_one_) return data_ + index * pixel_bytes_ + first;
-    const int64_t ahead = kPixelsAhead * window_.width.stride * pixel_bytes_;
-    // Writes the part of the line's bytes [at, at + length) that was asked for; null means zeros.
-    const auto put = [=](int64_t at, const char* from, int64_t length) CANN_INLINE_LAMBDA {
-      const int64_t skip = std::max<int64_t>(first - at, 0);
-      char* const to = static_cast<char*>(tile) + (at + skip - first);
-      for_each_step<sizeof(VecU)>(
-          std::min(length, end - at) - skip, [=](int64_t j, auto lanes) CANN_INLINE_LAMBDA {
-            if (from) __builtin_prefetch(from + skip + j + ahead, 0, 2);
-            store_raw(to + j, from ? load_raw<VecU>(from + skip + j, lanes) : VecU{}, lanes);
-          });
-    };
-    const Window::Pixel out = window_.pixel(index);
-    const ops::WindowAxis& width = window_.width;
-    const int64_t left = width.position(out.x, 0), row_bytes = width.kernel * tap_bytes_;
-    const bool adjacent = width.dilation == 1 && tap_bytes_ == pixel_bytes_ && left >= 0 &&
-                          left + width.kernel <= width.input;
-    const int64_t top = window_.row_start(out, 0, 0);
-    if (adjacent && top >= 0 && window_.depth.kernel == 1 &&
-        end - first == row_bytes * window_.height.kernel &&
-        window_.row_start(out, 0, window_.height.kernel - 1) >= 0) {
-      copy_rows(data_ + (top + left) * pixel_bytes_, row_bytes, static_cast<char*>(tile));
-      return tile;
-    }
-    for (int64_t z = 0, at = 0; z < window_.depth.kernel; ++z) {
-      for (int64_t y = 0; y < window_.height.kernel && at < end; ++y, at += row_bytes) {
-        if (at + row_bytes <= first) continue;
-        const int64_t row = window_.row_start(out, z, y);
-        if (row < 0 || adjacent) {
-          put(at, row < 0 ? nullptr : data_ + (row + left) * pixel_bytes_, row_bytes);
-          continue;
-        }
-        for (int64_t x = 0, column = left; x < width.kernel; ++x, column += width.dilation) {
-          put(at + x * tap_bytes_,
-              width.inside(column) ? data_ + (row + column) * pixel_bytes_ : nullptr, tap_bytes_);
-        }
-      }
-    }
-    return tile;
-  }
-
- private:
-  static constexpr int64_t kPixelsAhead = 2;
-
-  // A whole patch that touches no padding, which is most of those of a first layer.
-  void copy_rows(const char* from, int64_t row_bytes, char* to) const {
-    const int64_t step = window_.height.dilation * window_.width.input * pixel_bytes_;
-    for (int64_t y = window_.height.kernel; y > 0; --y, from += step, to += row_bytes) {
-      for_each_step<sizeof(VecU)>(row_bytes, [=](int64_t j, auto lanes) CANN_INLINE_LAMBDA {
-        __builtin_prefetch(from + j + std::max<int64_t>(kPixelsAhead * row_bytes, 256), 0, 2);
-        // Only AVX-512 stores part of a vector quickly, so the last one overlaps the one before.
-        const int64_t last = row_bytes - int64_t{sizeof(VecU)};
-        if (kLanes < 16 && j > last && last >= 0)
-          return store_raw(to + last, load_raw<VecU>(from + last));
-        store_raw(to + j, load_raw<VecU>(from + j, lanes), lanes);
-      });
-    }
-  }
-
-  static bool is_identity(const ops::WindowAxis& axis) {
-    return axis.stride == 1 && axis.output == axis.input;
-  }
-
-  const Window& window_;
-  const int64_t size_, pixel_bytes_, tap_bytes_;
-  const char* const data_;
-  const bool one_to_one_;
-};
 
 // One group's filters as [filters, taps * channels].
 cube::PlainOperand filters_of(const Tensor& w, int64_t group, int64_t groups) {
@@ -135,43 +48,11 @@ void prepare_product(Node& node, const Window& window, int64_t groups, Epilogue 
   });
 }
 
-template <class T>
-void convolve_depthwise(const Window& window, const T* x, const float* filters, int64_t channels,
-                        const Epilogue& epilogue, int64_t begin, int64_t end) {
-  constexpr int64_t kPixels = 16;  // For each call of the epilogue.
-  struct Tap {
-    const T* pixel;
-    const float* weights;
-  };
-  const int64_t stride = round_up(channels, kLanes);
-  const Scratch<Tap> taps(window.taps());
-  const Scratch<cube::Word> sums(kPixels * stride);
-  for (int64_t first = begin; first < end; first += kPixels) {
-    const cube::Result result{
-        {first, std::min(kPixels, end - first)}, {0, channels}, sums.get(), stride};
-    for (int64_t i = 0; i < result.rows.count; ++i) {
-      Tap* last = taps.get();
-      window.for_each_tap(window.pixel(first + i), [&](int64_t tap, int64_t pixel) {
-        *last++ = {x + pixel * channels, filters + tap * channels};
-      });
-      for_each_vector(
-          channels, [all = taps.get(), last, out = result.row(i)](int64_t c, auto lanes) {
-            VecF sum{};
-            for (const Tap* tap = all; tap != last; ++tap)
-              sum = fma(load(tap->pixel + c, lanes), load(tap->weights + c, lanes), sum);
-            store(out + c, sum);
-          });
-    }
-    epilogue(result);
-  }
-}
-
-// One filter for each channel is no product worth packing, so the Vector unit takes it.
 void prepare_depthwise(Node& node, const Window& window, Epilogue epilogue) {
   const Tensor &x = node.input(0), &w = node.input(1);
   const int64_t channels = w.shape[0], taps = window.taps();
   const auto by_tap = node.packed<std::vector<float>>(1, "depthwise", [&] {
-    auto values = std::make_shared<std::vector<float>>(w.numel());
+    auto values = std::make_shared<std::vector<float>>(w.numel() + kLanes);
     float widened;
     for (int64_t i = 0; i < w.numel(); ++i)
       (*values)[i % taps * channels + i / taps] = *read_floats(w, i, 1, &widened);
@@ -179,12 +60,8 @@ void prepare_depthwise(Node& node, const Window& window, Epilogue epilogue) {
   });
   node.run([=, &x]() mutable {
     epilogue.refresh();
-    parallel_rows(window.pixels(), channels * taps, [&](int64_t begin, int64_t end) {
-      with_float_type(x.dtype, [&](auto type) {
-        convolve_depthwise(window, data_of<decltype(type)>(x), by_tap->data(), channels, epilogue,
-                           begin, end);
-      });
-    });
+    convolve_depthwise({window, x, by_tap->data(),
+ [&](const cube::Result& result) { epilogue(result); }, epilogue.places().out});
   });
 }
 

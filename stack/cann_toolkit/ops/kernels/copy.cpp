@@ -12,11 +12,18 @@ struct Dimension {
   int64_t size = 1, from = 0, to = 0;  // The strides are in elements.
 };
 
+// The corner of a tile, in both views.
 template <class T>
-using TileCopy = void (*)(const T* from, T* to, Dimension rows, Dimension columns);
+struct Corner {
+  const T* from;
+  T* to;
+};
 
 template <class T>
-void copy_rows(const T* from, T* to, Dimension rows, Dimension columns) {
+using TileCopy = void (*)(const T* from, T* to, Dimension rows, Dimension columns, Corner<T> next);
+
+template <class T>
+void copy_rows(const T* from, T* to, Dimension rows, Dimension columns, Corner<T>) {
   constexpr size_t kWorthACall = 1024;
   for (int64_t i = 0; i < rows.size; ++i, from += rows.from, to += rows.to) {
     if (columns.size * sizeof(T) >= kWorthACall) {
@@ -30,7 +37,7 @@ void copy_rows(const T* from, T* to, Dimension rows, Dimension columns) {
 }
 
 template <class T>
-void fill_rows(const T* from, T* to, Dimension rows, Dimension columns) {
+void fill_rows(const T* from, T* to, Dimension rows, Dimension columns, Corner<T>) {
   constexpr int kCount = sizeof(VecU) / sizeof(T);
   for (int64_t i = 0; i < rows.size; ++i, from += rows.from, to += rows.to) {
     const auto value = *from + Vector<T, kCount>{};
@@ -40,7 +47,7 @@ void fill_rows(const T* from, T* to, Dimension rows, Dimension columns) {
 }
 
 template <class T>
-void copy_one_by_one(const T* from, T* to, Dimension rows, Dimension columns) {
+void copy_one_by_one(const T* from, T* to, Dimension rows, Dimension columns, Corner<T>) {
   if (columns.size < std::min<int64_t>(rows.size, 8)) std::swap(rows, columns);
   for (int64_t i = 0; i < rows.size; ++i, from += rows.from, to += rows.to) {
 #pragma GCC unroll 4
@@ -48,13 +55,15 @@ void copy_one_by_one(const T* from, T* to, Dimension rows, Dimension columns) {
   }
 }
 
-// The source runs along the rows' dimension, and the target along the columns'.
+// The source runs along the rows' dimension, and the target along the columns'. Those are too many
+// streams for the hardware to follow, so each access fetches its like in the next tile.
 template <class T>
-void copy_transposed(const T* from, T* to, Dimension rows, Dimension columns) {
+void copy_transposed(const T* from, T* to, Dimension rows, Dimension columns, Corner<T> next) {
   const auto square = [=](int64_t i, int64_t j, auto down, auto across) CANN_INLINE_LAMBDA {
     transpose_square(
         count_of(across), count_of(down),
         [=](int k) CANN_INLINE_LAMBDA {
+          __builtin_prefetch(next.from + (j + k) * columns.from + i, 0, 2);
           const auto raw = load_raw<Vector<T>>(from + (j + k) * columns.from + i, down);
           if constexpr (sizeof(T) == 4) {
             return raw;
@@ -63,6 +72,7 @@ void copy_transposed(const T* from, T* to, Dimension rows, Dimension columns) {
           }
         },
         [=](int k, VecU row) CANN_INLINE_LAMBDA {
+          __builtin_prefetch(next.to + (i + k) * rows.to + j, 0, 2);
           T* const at = to + (i + k) * rows.to + j;
           if constexpr (sizeof(T) == 1) store_raw(at, pack_8(row), across);
           if constexpr (sizeof(T) == 2) store_raw(at, pack_16(row), across);
@@ -117,15 +127,26 @@ void copy_as(const CopyArgs& args) {
       std::min(rows.size, width <= 256 ? kTile / width / 16 * 16 : kTile / width);
   const int64_t across = ceil_div(columns.size, width), down = ceil_div(rows.size, height);
   const int64_t planes = args.from.numel() / columns.size / rows.size;
+  const auto corner_of = [&](int64_t task) {
+    const int64_t column = task % across * width;
+    const int64_t row = task / across % down * height;
+    Corner<T> corner{ops::data_of<T>(args.from) + row * rows.from + column * columns.from,
+                     ops::data_of<T>(args.to) + row * rows.to + column * columns.to};
+    for (int64_t dim = 2, rest = task / across / down; rest > 0; rest /= dims[dim++].size) {
+      corner.from += rest % dims[dim].size * dims[dim].from;
+      corner.to += rest % dims[dim].size * dims[dim].to;
+    }
+    return corner;
+  };
   parallel_rows(planes * down * across, width * height, [&](int64_t begin, int64_t end) {
+    Corner<T> corner = corner_of(begin);
     for (int64_t task = begin; task < end; ++task) {
-      const int64_t column = task % across * width, row = task / across % down * height;
-      const T* from = ops::data_of<T>(args.from) + row * rows.from + column * columns.from;
-      T* to = ops::data_of<T>(args.to) + row * rows.to + column * columns.to;
-      for (int64_t dim = 2, rest = task / across / down; rest > 0; rest /= dims[dim++].size)
-        from += rest % dims[dim].size * dims[dim].from, to += rest % dims[dim].size * dims[dim].to;
-      copy(from, to, {std::min(height, rows.size - row), rows.from, rows.to},
-           {std::min(width, columns.size - column), columns.from, columns.to});
+      const Corner<T> next = task + 1 < end ? corner_of(task + 1) : corner;
+      const int64_t column = task % across * width;
+      const int64_t row = task / across % down * height;
+      copy(corner.from, corner.to, {std::min(height, rows.size - row), rows.from, rows.to},
+           {std::min(width, columns.size - column), columns.from, columns.to}, next);
+      corner = next;
     }
   });
 }

@@ -1,8 +1,30 @@
 #include "ops/kernels/epilogue.h"
 
+#include <algorithm>
+
 #include "kernels/half_overflow.h"
 
 namespace cann::CANN_ISA {
+namespace {
+
+// The common activations, which are applied as the sums are read.
+struct Clamp {
+  // An infinity in place of a large value would give the same result, or one that is stored.
+  static constexpr bool kHidesOverflow = false;
+  CANN_INLINE static VecF of(VecF x, float low, float high) { return clamp(x, low, high); }
+};
+template <VecF (*kFormula)(VecF)>
+struct Formula {
+  static constexpr bool kHidesOverflow = true;
+  CANN_INLINE static VecF of(VecF x, float, float) { return kFormula(x); }
+};
+
+// As overflow_at. It is rare, so it is kept out of the loops.
+[[gnu::noinline, gnu::cold]] bool make_overflow(float* values) {
+  return overflow_at(kHalfOverflow, values, kLanes);
+}
+
+}  // namespace
 
 Epilogue::Epilogue(Node& node, int bias_index, const Tensor& out, int64_t columns)
     : out_(out),
@@ -15,35 +37,65 @@ Epilogue::Epilogue(Node& node, int bias_index, const Tensor& out, int64_t column
   residual_.require_dtype(kFloatTypes);
   residual_.require_numel(out.numel());
   if (node.attribute("activation")) activation_ = Step::parse(node.attribute("activation"), false);
+  with_float_type(out.dtype, [&](auto type) { finish_ = finish_for<decltype(type)>(); });
 }
 
 template <class T>
-void Epilogue::finish(const cube::Result& result, int64_t first_row, int64_t first_column) const {
-  const int64_t column = first_column + result.columns.start, width = result.columns.count;
-  const float* const bias = bias_.data() + column;
+Epilogue::Finish Epilogue::finish_for() const {
+  if (residual_ && residual_.dtype != out_.dtype) return &Epilogue::finish_in_steps<T>;
+  const std::string_view name = activation_.name;
+  if (activation_.is_clamp || !activation_.loop) return &Epilogue::finish_in_one_pass<T, Clamp>;
+  if (name == "HardSwish") return &Epilogue::finish_in_one_pass<T, Formula<hard_swish>>;
+  if (name == "Silu") return &Epilogue::finish_in_one_pass<T, Formula<silu<float>>>;
+  if (name == "Gelu") return &Epilogue::finish_in_one_pass<T, Formula<gelu_erf>>;
+  return &Epilogue::finish_in_steps<T>;
+}
+
+template <class T, class Activation>
+void Epilogue::finish_in_one_pass(const cube::Result& result, int64_t row, int64_t column) const {
+  // Rows may be a single vector, so the inner loop goes down some of them.
+  constexpr int64_t kRows = 8;
   const float low = activation_.is_clamp ? activation_.parameters[0] : -kInfinity;
   const float high = activation_.is_clamp ? activation_.parameters[1] : kInfinity;
-  const bool one_pass =
-      (activation_.is_clamp || !activation_.loop) && (!residual_ || residual_.dtype == out_.dtype);
+  HalfRange* const range =
+      activated_range_ && activated_range_->applies() ? activated_range_ : nullptr;
+  const float* const bias = bias_.data() + column;
   T* const out = ops::data_of<T>(out_);
   const T* const residual = residual_ ? ops::data_of<T>(residual_) : nullptr;
-  const Scratch<float> tile(residual && !one_pass ? width : 0);
-  if (sums_range_ && sums_range_->applies() &&
-      overflow_at(kHalfOverflow, result.row(0), width, result.rows.count, result.stride))
-    sums_range_->report(kSums);
+  const int64_t columns = columns_;
+  const int64_t stride = result.stride;
+  for (int64_t first = 0; first < result.rows.count; first += kRows) {
+    const int64_t count = std::min(kRows, result.rows.count - first);
+    float* const corner = result.row(first);
+    for_each_vector(result.columns.count, [=](int64_t j, auto lanes) {
+      const VecF offset = load(bias + j, lanes);
+      float* sums = corner + j;
+      int64_t at = (row + first) * columns + column + j;
+      for (int64_t i = 0; i < count; ++i, sums += stride, at += columns) {
+        VecF value = load(sums, lanes) + offset;
+        if (residual) value += load(residual + at, lanes);
+        if (Activation::kHidesOverflow && range && any(abs(value) >= kHalfOverflow)) {
+          store(sums, value);
+          if (make_overflow(sums)) range->report(kActivated);
+          value = load(sums);
+        }
+        store(out + at, Activation::of(value, low, high), lanes);
+      }
+    });
+  }
+}
+
+template <class T>
+void Epilogue::finish_in_steps(const cube::Result& result, int64_t row, int64_t column) const {
+  const int64_t width = result.columns.count;
+  const float* const bias = bias_.data() + column;
+  T* const out = ops::data_of<T>(out_);
+  const Scratch<float> tile(residual_ ? width : 0);
   const bool limits_activated = activated_range_ && activated_range_->applies();
   for (int64_t i = 0; i < result.rows.count; ++i) {
     float* const sums = result.row(i);
-    const int64_t at = (first_row + result.rows.start + i) * columns_ + column;
-    if (one_pass) {
-      for_each_vector(width, [=](int64_t j, auto lanes) {
-        VecF value = load(sums + j) + load(bias + j, lanes);
-        if (residual) value += load(residual + at + j, lanes);
-        store(out + at + j, clamp(value, low, high), lanes);
-      });
-      continue;
-    }
-    const float* added = residual ? read_floats(residual_, at, width, tile.get()) : nullptr;
+    const int64_t at = (row + i) * columns_ + column;
+    const float* added = residual_ ? read_floats(residual_, at, width, tile.get()) : nullptr;
     VecF largest{};
     for_each_vector(width, [=, &largest](int64_t j, auto lanes) {
       VecF value = load(sums + j) + load(bias + j, lanes);
@@ -76,8 +128,12 @@ cube::Places Epilogue::places(int64_t first_row, int64_t first_column) const {
 
 void Epilogue::operator()(const cube::Result& result, int64_t first_row,
                           int64_t first_column) const {
-  with_float_type(out_.dtype,
-                  [&](auto type) { finish<decltype(type)>(result, first_row, first_column); });
+  if (sums_range_ && sums_range_->applies() &&
+      overflow_at(kHalfOverflow, result.row(0), result.columns.count, result.rows.count,
+                  result.stride)) {
+    sums_range_->report(kSums);
+  }
+  (this->*finish_)(result, first_row + result.rows.start, first_column + result.columns.start);
 }
 
 }  // namespace cann::CANN_ISA

@@ -21,8 +21,15 @@ class Epilogue {
   cube::Places places(int64_t first_row = 0, int64_t first_column = 0) const;
 
  private:
+  using Finish = void (Epilogue::*)(const cube::Result&, int64_t row, int64_t column) const;
+
   template <class T>
-  void finish(const cube::Result& result, int64_t first_row, int64_t first_column) const;
+  Finish finish_for() const;
+  // Both take the place of the result's first sum in the output.
+  template <class T, class Activation>
+  void finish_in_one_pass(const cube::Result& result, int64_t row, int64_t column) const;
+  template <class T>
+  void finish_in_steps(const cube::Result& result, int64_t row, int64_t column) const;
 
   const Tensor &out_, &residual_;
   int64_t columns_;
@@ -31,6 +38,7 @@ class Epilogue {
   // The unstored values: the sums, and what the activation reads.
   enum Unstored { kSums, kActivated };
   HalfRange *sums_range_, *activated_range_;
+  Finish finish_;
 };
 
 }  // namespace cann::CANN_ISA

@@ -12,7 +12,7 @@ namespace {
 
 // A long axis is folded in pieces, and those in their turn. So threads can share it, and no lane
 // adds more than 256 terms in a row.
-constexpr int64_t kPieceAlong = 256 * kSumLanes, kPieceDown = 256;
+constexpr int64_t kPieceAlong = 256 * kSumLanes, kPieceDown = 96;
 constexpr int64_t kBand = 1024;  // Columns whose totals stay in the first-level cache.
 
 struct Sum {

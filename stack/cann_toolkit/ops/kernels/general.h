@@ -67,7 +67,14 @@ T cubic_weight(T d, T a) {
 struct InterpolateArgs : AlongAxisArgs {
   const std::vector<std::vector<Tap>>& taps;
   float outside;
+  // Optional: the taps of `inner`, for a second pass over each row while that is in the cache.
+  const std::vector<std::vector<Tap>>* inner_taps = nullptr;
 };
+
+// Whether these taps leave most of a line of this length unread.
+inline bool are_sparse(const std::vector<std::vector<Tap>>& taps, int64_t length) {
+  return !taps.empty() && static_cast<int64_t>(2 * taps.size() * taps[taps.size() / 2].size()) < length;
+}
 CANN_DECLARE_KERNEL(interpolate, InterpolateArgs);
 
 }  // namespace cann

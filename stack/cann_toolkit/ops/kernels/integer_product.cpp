@@ -106,7 +106,7 @@ void IntegerProduct::multiply(const cube::Operand& left, const cube::Operand& ri
   const Scratch<uint32_t> points(columns + kLanes), excess(columns + kLanes);
   if (!weights) sum_along_depth(right, false, columns, depth, excess.get());
   const uint32_t* const totals = weights ? weights->totals.data() : excess.get();
-  const uint32_t p = left_zero_point(), count = depth;
+  const uint32_t p = left_zero_point(left_byte_type()), count = depth;
   const bool one_point = b_point_.numel() == 1;
   bool symmetric = true;
   for (int64_t j = 0; j < columns; ++j) {

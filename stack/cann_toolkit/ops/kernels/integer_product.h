@@ -44,7 +44,10 @@ class IntegerProduct {
   IntegerProduct(Node& node, const Shape& shape, int64_t columns);
 
   void refresh();
-  int32_t left_zero_point() const { return zero_point_as(left_byte_type(), a_point_, 0, a_.dtype); }
+  int32_t left_zero_point(aclDataType as) const { return zero_point_as(as, a_point_, 0, a_.dtype); }
+  cube::Place place() const {
+    return {out_.data(), columns_ * out_.element_size(), out_.element_size()};
+  }
 
   // Fills the output from a row and a column on. `weights` is null, or `right` packed.
   void multiply(const cube::Operand& left, const cube::Operand& right,

@@ -18,16 +18,32 @@ CANN_INLINE void interpolate_row(const InterpolateArgs& args, int64_t position, 
   blend(x, width, taps.data(), taps.size(), width, out);
 }
 
+// For a last dimension that shrinks so much that most of a line is never read.
+void sum_sparsely(const std::vector<std::vector<Tap>>& taps, float outside, const float* line,
+                  float* out) {
+  for (const std::vector<Tap>& each : taps) {
+    VecF sum = splat(each.empty() ? outside : 0.0f);
+    for (const Tap tap : each) sum = fma(line[tap.source], tap.weight, sum);
+    *out++ = sum[0];
+  }
+}
+
 void interpolate_rows(const InterpolateArgs& args, int64_t begin, int64_t end) {
   const int64_t inner = args.split.inner, length = args.taps.size();
-  const bool direct = args.y.dtype == ACL_FLOAT;
-  const Scratch<float> tile(direct ? 0 : inner);
+  const bool direct = args.y.dtype == ACL_FLOAT && !args.inner_taps;
+  const int64_t shrunk = args.inner_taps ? args.inner_taps->size() : 0;
+  const Scratch<float> tile(direct ? 0 : inner + shrunk);
   with_float_type(args.x.dtype, [&](auto type) {
     const auto* x = ops::data_of<decltype(type)>(args.x);
     for (int64_t row = begin, outer = row / length, position = row % length; row < end; ++row) {
       float* out = direct ? ops::data_of<float>(args.y) + row * inner : tile.get();
       interpolate_row(args, position, x + outer * args.split.length * inner, inner, out);
-      if (!direct) write_floats(out, args.y, row * inner, inner);
+      if (args.inner_taps) {
+        sum_sparsely(*args.inner_taps, args.outside, out, out + inner);
+        write_floats(out + inner, args.y, row * shrunk, shrunk);
+      } else if (!direct) {
+        write_floats(out, args.y, row * inner, inner);
+      }
       if (++position == length) position = 0, ++outer;
     }
   });
@@ -69,17 +85,12 @@ void interpolate_across_lines(const InterpolateArgs& args, int64_t begin, int64_
   }
 }
 
-// For a last dimension that shrinks so much that most of a line is never read.
 void interpolate_sparsely(const InterpolateArgs& args, int64_t begin, int64_t end) {
   const int64_t length = args.taps.size();
   const Scratch<float> line(length);
   for (int64_t outer = begin; outer < end; ++outer) {
     const float* x = ops::data_of<float>(args.x) + outer * args.split.length;
-    for (int64_t i = 0; i < length; ++i) {
-      VecF sum = splat(args.taps[i].empty() ? args.outside : 0.0f);
-      for (const Tap tap : args.taps[i]) sum = fma(x[tap.source], tap.weight, sum);
-      line[i] = sum[0];
-    }
+    sum_sparsely(args.taps, args.outside, x, line.get());
     write_floats(line.get(), args.y, outer * length, length);
   }
 }
@@ -88,13 +99,12 @@ void interpolate_sparsely(const InterpolateArgs& args, int64_t begin, int64_t en
 
 void interpolate(const InterpolateArgs& args) {
   const int64_t outer = args.split.outer, inner = args.split.inner, length = args.taps.size();
-  if (inner == 1 && args.x.dtype == ACL_FLOAT &&
-      2 * length * static_cast<int64_t>(args.taps[length / 2].size()) < args.split.length) {
+  if (inner == 1 && args.x.dtype == ACL_FLOAT && are_sparse(args.taps, args.split.length)) {
     return parallel_rows(outer, 4 * length, [&](int64_t begin, int64_t end) {
       interpolate_sparsely(args, begin, end);
     });
   }
-  if (inner < kLanes / 2 && outer >= kLanes / 2) {
+  if (!args.inner_taps && inner < kLanes / 2 && outer >= kLanes / 2) {
     return parallel_rows(outer, length * inner, [&](int64_t begin, int64_t end) {
       interpolate_across_lines(args, begin, end);
     });

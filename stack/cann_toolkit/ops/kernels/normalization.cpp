@@ -136,13 +136,20 @@ void prepare_either_norm(Node& node, bool centres) {
   const float epsilon = node.number("epsilon", 1e-5);
   Shape per_row = x.shape;
   for (int i = axis; i < x.rank(); ++i) per_row[i] = 1;
-  for (int index : {1, 2}) {
+  // An InstanceNormalization comes as [N, C, pixels], with a scale and a bias of [C, 1].
+  const auto is_by_channel = [&](int index) {
+    const Tensor& factor = node.optional_input(index);
+    return axis == 2 && x.rank() == 3 && factor && factor.shape == Shape{x.shape[1], 1};
+  };
+  const int64_t channels = is_by_channel(1) && is_by_channel(2) ? x.shape[1] : 0;
+  for (int index = 1; index <= 2 && channels == 0; ++index) {
     const Tensor& factor = node.optional_input(index);
     const int leading = std::max(factor.rank() - (x.rank() - axis), 0);
     factor.require_that(factor.shape.before(leading).numel() == 1, kInvalid,
                         "only the normalised dimensions may vary");
   }
-  ColumnValues scale(node, 1, width, 1), bias(node, 2, width, 0);
+  ColumnValues scale(node, 1, channels > 0 ? channels : width, 1);
+  ColumnValues bias(node, 2, channels > 0 ? channels : width, 0);
   const Tensor &y = float_output(node, x.shape), &means = node.output(1, per_row, ACL_FLOAT),
                &factors = node.output(2, per_row, ACL_FLOAT);
   HalfRange* const squares_range = node.range_of(0);
@@ -167,9 +174,12 @@ void prepare_either_norm(Node& node, bool centres) {
             squares_range->report(0);
             factor = 0;  // One infinite square makes their mean infinite.
           }
+          const int64_t channel = channels > 0 ? row % channels : -1;
           for_each_vector(width, [=](int64_t j, auto lanes) {
+            const VecF normal = (load(from + j, lanes) - mean) * factor;
             store(to + j,
-                  fma((load(from + j, lanes) - mean) * factor, load(gamma + j), load(beta + j)),
+                  channel >= 0 ? fma(normal, gamma[channel], beta[channel])
+                               : fma(normal, load(gamma + j), load(beta + j)),
                   lanes);
           });
           if (means) ops::data_of<float>(means)[row] = mean;

@@ -15,6 +15,14 @@ CANN_INLINE VecF load_codes(const T* from, Lanes lanes = {}) {
   }
 }
 
+// Calls body(T{}) for the element type of an image of floats or bytes.
+template <class F>
+void with_pixel_type(aclDataType dtype, F body) {
+  dtype == ACL_INT8    ? body(int8_t{})
+  : dtype == ACL_UINT8 ? body(uint8_t{})
+                       : with_float_type(dtype, body);
+}
+
 // Stores value + zero_point, rounded and saturated. The bounds are those of the value, and NaN
 // becomes the lower.
 template <class Lanes>

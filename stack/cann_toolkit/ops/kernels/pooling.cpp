@@ -1,6 +1,7 @@
 // Max and average pooling, with the channels in the lanes.
 #include "opdev/parallel.h"
 #include "opdev/scratch.h"
+#include "ops/kernels/general.h"
 #include "ops/kernels/number_io.h"
 #include "ops/kernels/squares.h"
 #include "ops/window.h"
@@ -88,12 +89,12 @@ void locate_greatest(const Window& window, bool column_major, const T* x, const 
   }
 }
 
-// Calls body(T{}) for the element type of an image that can be pooled.
-template <class F>
-void with_pixel_type(aclDataType dtype, F body) {
-  dtype == ACL_INT8    ? body(int8_t{})
-  : dtype == ACL_UINT8 ? body(uint8_t{})
-                       : with_float_type(dtype, body);
+bool is_whole_image(const Window& window) {
+  const auto is_whole = [](const ops::WindowAxis& axis) {
+    return axis.kernel == axis.input && axis.output == 1 && axis.dilation == 1 &&
+           axis.pad_before == 0;
+  };
+  return is_whole(window.depth) && is_whole(window.height) && is_whole(window.width);
 }
 
 Window window_of(const Node& node, const Tensor& x) {
@@ -140,7 +141,13 @@ void prepare_pooling(const NodeArgs& args) {
             "supported");
   }
   const Shape shape = window.output_shape + x.shape.from(-1);
-  node.run([=, &x, &y = bytes ? node.output(0, shape, x.dtype) : float_output(node, shape)] {
+  const Tensor& y = bytes ? node.output(0, shape, x.dtype) : float_output(node, shape);
+  if (mode != Mode::kMax && is_whole_image(window)) {
+    const ops::AxisSplit split({x.shape[0], window.taps(), x.shape[-1]}, 1);
+    const float divisor = window.taps();
+    return node.run([=, &x, &y] { fold_floats({{x, y, split}, FoldArgs::kSum, divisor}); });
+  }
+  node.run([=, &x, &y] {
     parallel_rows(window.pixels(), window.taps() * x.shape[-1], [&](int64_t begin, int64_t end) {
       with_pixel_type(x.dtype, [&](auto type) {
         pool(window, mode, ops::data_of<decltype(type)>(x), y, begin, end);

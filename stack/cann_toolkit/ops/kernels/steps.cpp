@@ -7,9 +7,6 @@ namespace cann::CANN_ISA {
 namespace {
 
 CANN_INLINE VecF floor_of(VecF x) { return rint(x) > x ? rint(x) - 1.0f : rint(x); }
-CANN_INLINE VecF hard_sigmoid(VecF x, float alpha, float beta) {
-  return clamp(x * alpha + beta, 0, 1);
-}
 CANN_INLINE VecF truth(VecI holds) { return holds ? splat(1.0f) : VecF{}; }
 CANN_INLINE VecF sign_of(VecF x) { return copysign(splat(1.0f), x); }
 CANN_INLINE VecF quantize(VecF x, float scale, float zero_point, float least) {
@@ -42,7 +39,7 @@ CANN_INLINE VecF quantize(VecF x, float scale, float zero_point, float least) {
   apply(Gelu,        1, 0, gelu_erf(x))                               \
   apply(GeluTanh,    1, 0, gelu_tanh(x))                              \
   apply(Silu,        1, 0, silu(x))                                   \
-  apply(HardSwish,   1, 0, x * hard_sigmoid(x, 1.0f / 6, 0.5f))       \
+  apply(HardSwish,   1, 0, hard_swish(x))                             \
   apply(Clip,        1, 2, clamp(x, p, q))                            \
   apply(LeakyRelu,   1, 1, x < 0 ? x * p : x)                         \
   apply(HardSigmoid, 1, 2, hard_sigmoid(x, p, q))                     \

@@ -85,6 +85,7 @@ void read_block(const Window& window, int64_t block, const T* x, const T* zeros,
 
 void write_block(const Window& window, int64_t block, const float* from, int64_t stride,
                  int64_t filters, cube::Word* tile, const Epilogue& epilogue) {
+  const int64_t padded = round_up(filters, kLanes);
   for (int64_t f = 0; f < filters; f += kLanes) {
     VecF m[kPoints];
 #pragma GCC unroll 6
@@ -98,7 +99,7 @@ void write_block(const Window& window, int64_t block, const float* from, int64_t
       transform_output(m + i * kSide, 1);
 #pragma GCC unroll 4
       for (int j = 0; j < kBlock; ++j)
-        store_raw(tile + (i * kBlock + j) * filters + f, m[i * kSide + j]);
+        store_raw(tile + (i * kBlock + j) * padded + f, m[i * kSide + j]);
     }
   }
   const Window::Pixel corner = corner_of(window, block);
@@ -106,7 +107,7 @@ void write_block(const Window& window, int64_t block, const float* from, int64_t
   for (int64_t i = 0; i < kBlock && corner.y + i < height; ++i) {
     const cube::Span pixels{(corner.image * height + corner.y + i) * width + corner.x,
                             std::min<int64_t>(kBlock, width - corner.x)};
-    epilogue({pixels, {0, filters}, tile + i * kBlock * filters, filters});
+    epilogue({pixels, {0, filters}, tile + i * kBlock * padded, padded});
   }
 }
 
@@ -117,7 +118,7 @@ bool WinogradWeights::pays(const Window& window, int64_t channels, int64_t filte
     return axis.kernel == 3 && axis.stride == 1 && axis.dilation == 1;
   };
   return window.output_shape.rank() == 3 && plain_3(window.height) && plain_3(window.width) &&
-         channels % 16 == 0 && filters % 16 == 0 && std::min(channels, filters) >= 32 &&
+         channels % 16 == 0 && channels >= 32 && filters >= 16 &&
          blocks_of(window) >= 12 && std::min(window.height.output, window.width.output) >= 10;
 }
 
@@ -151,10 +152,11 @@ void WinogradWeights::convolve(const Window& window, const Tensor& x,
   const int64_t batches = round_up(ceil_div(blocks, most), batch_for_each_thread ? threads : 1);
   // The filters of a band take 64 KiB or so, so that the next band can be fetched beside them.
   const int64_t band = round_up(ceil_div(16384, channels_), 64);
+  const int64_t padded = round_up(filters_, kLanes);
   const auto run_batch = [&](int64_t batch) {
     const int64_t first = blocks * batch / batches, count = blocks * (batch + 1) / batches - first;
     // The padding keeps the 36 points in different sets of the cache.
-    const int64_t in_stride = count * channels_ + 16, out_stride = count * filters_ + 16;
+    const int64_t in_stride = count * channels_ + 16, out_stride = count * padded + 16;
     const Scratch<float> inputs(kPoints * in_stride), sums(kPoints * out_stride), zeros(channels_);
     std::fill_n(zeros.get(), channels_, 0.0f);
     parallel_for(count, 1, [&](int64_t begin, int64_t end) {
@@ -174,15 +176,15 @@ void WinogradWeights::convolve(const Window& window, const Tensor& x,
                                             : points_[(p + 1) % kPoints].words_from(0, 0);
           cube::multiply_words(
               cube::Engine::kFloat32, {&inputs[p * in_stride], channels_ * int64_t{sizeof(float)}},
-              points_[p].words_from(f, 0), {&sums[p * out_stride + f], filters_}, count,
+              points_[p].words_from(f, 0), {&sums[p * out_stride + f], padded}, count,
               std::min(band, filters_ - f), channels_, false, {next.data, 0, count});
         }
       }
     });
     parallel_for(count, 1, [&](int64_t begin, int64_t end) {
-      const Scratch<cube::Word> tile(kBlock * kBlock * filters_);
+      const Scratch<cube::Word> tile(kBlock * kBlock * padded);
       for (int64_t i = begin; i < end; ++i)
-        write_block(window, first + i, &sums[i * filters_], out_stride, filters_, tile.get(),
+        write_block(window, first + i, &sums[i * padded], out_stride, filters_, tile.get(),
                     epilogue);
     });
   };
