@@ -18,9 +18,15 @@ class Kind(NamedTuple):
     peer: str
     table: str
     precision: str | None = None
+    is_held_out: bool = False
 
     def among(self, rows: Sequence[Row]) -> list[Row]:
-        return [row for row in rows_of(rows, self.table) if row.get("precision") == self.precision]
+        return [
+            row
+            for row in rows_of(rows, self.table)
+            if row.get("precision") == self.precision
+            and row.get("is_held_out", False) == self.is_held_out
+        ]
 
 
 HEADLINES = (
@@ -29,9 +35,18 @@ HEADLINES = (
     Kind("Models in float16, the default", "The same, in float32", "models", "float16"),
     Kind("Models in bfloat16", "The same, with OpenVINO in bfloat16", "models", "bfloat16"),
     Kind("Models in int8", _BOTH, "models", "int8"),
+    Kind("Held-out models in float32", _BOTH, "models", "float32", is_held_out=True),
 )
 KINDS = (
     *HEADLINES,
+    Kind("Held-out models in float16", "The same, in float32", "models", "float16", True),
+    Kind(
+        "Held-out models in bfloat16",
+        "The same, with OpenVINO in bfloat16",
+        "models",
+        "bfloat16",
+        True,
+    ),
     Kind("Single ONNX nodes", "ONNX Runtime", "nodes"),
     Kind("`cann-onnx inspect`", "`onnx.load`", "inspect"),
     Kind("`cann-onnx import-mlir`", "`iree-import-onnx`", "import"),

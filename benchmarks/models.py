@@ -10,6 +10,7 @@ from benchmarks import _runtimes, _section
 from benchmarks._figures import OURS, Row
 from benchmarks._measure import has_native_bfloat16, make_malloc_keep_memory, take_turns
 from benchmarks._models import MODELS, fetch, sample_inputs
+from benchmarks._zoo import HELD_OUT
 
 _SECONDS = 1.5  # For each model and batch.
 _ORT, _OPENVINO, _OPENVINO_BFLOAT16 = "ONNX Runtime", "OpenVINO", "OpenVINO, bfloat16"
@@ -19,8 +20,6 @@ _FLAGS: dict[str, dict[str, str]] = {
     "float16": {},
     "bfloat16": {"precision_mode_v2": "mixed_bfloat16"},
 }
-_SLOW = ("vit", "yolov5")  # The ones that are left out at batch 8.
-_BRIEF = ("minilm", "minilm-int8", "resnet50")
 
 
 def _precisions(name: str, with_default: bool) -> list[str]:
@@ -31,7 +30,7 @@ def _precisions(name: str, with_default: bool) -> list[str]:
 
 def _rows(name: str, batch: int, folder: Path, options: _section.Options) -> Iterator[Row]:
     feeds = sample_inputs(name, batch)
-    precisions = _precisions(name, with_default=batch == 1)
+    precisions = _precisions(name, with_default=batch == 1 and not options.brief)
     contenders = {
         _ORT: _runtimes.onnx_runtime(fetch(name), feeds),
         _OPENVINO: _runtimes.openvino_runtime(fetch(name), feeds),
@@ -53,6 +52,7 @@ def _rows(name: str, batch: int, folder: Path, options: _section.Options) -> Ite
             "table": "models",
             "label": f"{name}, batch {batch}, {precision}",
             "precision": precision,
+            "is_held_out": name in HELD_OUT,
             "turns": {OURS: turns[precision], **{peer: turns[peer] for peer in peers}},
             "error": errors[precision],
         }
@@ -60,8 +60,8 @@ def _rows(name: str, batch: int, folder: Path, options: _section.Options) -> Ite
 
 def measure(options: _section.Options) -> Iterator[Row]:
     make_malloc_keep_memory()
-    for name in filter(options.wants, _BRIEF if options.brief else MODELS):
-        for batch in (1,) if options.brief or name in _SLOW else (1, 8):
+    for name in filter(options.wants, MODELS):
+        for batch in (1,) if options.brief else (1, 8):
             with tempfile.TemporaryDirectory() as folder:
                 yield from _rows(name, batch, Path(folder), options)
 

@@ -17,6 +17,7 @@ from benchmarks import _runtimes, _section
 from benchmarks._figures import Row
 from benchmarks._measure import make_malloc_keep_memory, seconds_of
 from benchmarks._models import MODELS, sample_inputs
+from benchmarks._zoo import ARCHITECTURES
 from cann_atc import _om
 
 # Where a load's memory lies moves its time by more than the watch does.
@@ -72,7 +73,7 @@ def _loads(name: str, folder: Path, seconds: float) -> Iterator[list[Any]]:
 
 def measure(options: _section.Options) -> Iterator[Row]:
     make_malloc_keep_memory()
-    for name in filter(options.wants, MODELS):
+    for name in filter(options.wants, (name for name in MODELS if name not in ARCHITECTURES)):
         with tempfile.TemporaryDirectory() as folder:
             loads = list(_loads(name, Path(folder), _SECONDS * options.patience))
         yield {"table": "watch", "label": name, "loads": loads}

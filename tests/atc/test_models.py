@@ -15,7 +15,8 @@ MOST = {
     "minilm-int8": {"QuantMatMul": 24, "MatMul": 0, "Transpose": 0},
     "bert": {"MatMul": 49, "Transpose": 0, "Reshape": 0, "Elementwise": 2},  # Embeddings; mask.
     "vit": {"MatMul": 49, "Transpose": 1, "Elementwise": 1},
-    "yolov5": {"Transpose": 7, "Elementwise": 16},
+    "segformer-b0": {"Transpose": 2, "Concat": 0},
+    "yolov5": {"Transpose": 4, "Elementwise": 16},
 }
 
 
@@ -23,7 +24,7 @@ MOST = {
 def test_at_the_model_s_precision(name):
     # One activation that rounds the other way changes all that follow it in an int8 model.
     operators = check(fetch(name), sample_inputs(name, 2), 0.1 if "int8" in name else 1e-4)
-    assert all(operators[op] <= most for op, most in MOST[name].items()), operators
+    assert all(operators[op] <= most for op, most in MOST.get(name, {}).items()), operators
     plan = _om.read("checked.om").plan[0]
     assert plan["size"] <= 1.15 * plan["live_peak"]
 

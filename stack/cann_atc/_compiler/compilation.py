@@ -208,6 +208,7 @@ class _Compilation:
         applied = optimise.fuse(graph, session, self._is_on)
         before, after = (sum(1 for _ in each.walk()) for each in (self._parsed, graph))
         precision.apply(graph, self._precision, self._exceptions)
+        applied += optimise.fuse_typed(graph, self._is_on)
         for line in (
             f"Before optimization: {before} nodes",
             *(f"{name} applied {count} times" for name, count in applied.items()),

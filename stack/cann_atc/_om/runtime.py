@@ -134,7 +134,9 @@ class Model:
                 for side in ("inputs", "outputs")
             )
             unknown = [index for index, shape in enumerate(outputs) if shape is None]
-            self._gears[inputs] = _Gear(graph["gear"], list(map(_sized, self.outputs, outputs)), unknown)
+            self._gears[inputs] = _Gear(
+                graph["gear"], list(map(_sized, self.outputs, outputs)), unknown
+            )
         self._lock = threading.Lock()
         has_gears = self._gear_kind != "none"
         self._in = _Dataset(len(self.inputs) + has_gears)
@@ -181,7 +183,7 @@ class Model:
     def _execute(self, inputs: list[tuple[int, Shape]], allocate: Allocate) -> list[Any]:
         """Each input is the address of dense data of its port's type, and a shape."""
         shapes = tuple([shape for _, shape in inputs])
-        gear = self._gears.get(shapes) or self._gear(shapes)
+        gear = self._gear(shapes)
         places: list[int] = []
         for port, (address, shape) in zip(self.inputs, inputs):
             places += address, math.prod(shape) * port.dtype.itemsize
@@ -206,6 +208,8 @@ class Model:
         return results
 
     def _gear(self, shapes: tuple[Shape, ...]) -> _Gear:
+        if gear := self._gears.get(shapes):
+            return gear
         for port, shape in zip(self.inputs, shapes):
             wanted = port.shape or ()
             if len(shape) != len(wanted) or any(b not in (a, -1) for a, b in zip(shape, wanted)):

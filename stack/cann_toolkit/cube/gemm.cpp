@@ -100,8 +100,12 @@ Blocks choose_blocks(Engine engine, Sizes sizes, int threads, const Operand* unp
   // Cutting the columns repeats no packing of the right operand, so rows are cut mostly where the
   // columns do not share evenly.
   const int64_t granules = ceil_div(sizes.columns, kGranule);
-  const bool uneven = granules % threads != 0 && granules < 8 * threads;
-  if ((uneven || (!unpacked && should_keep_rows(sizes))) && sizes.rows >= threads * kStripRows / 2) {
+  // With fewer rows than this for each thread, packed weights take longer to read than to multiply.
+  const bool rows_repay_reading =
+      unpacked || granules < threads || sizes.rows >= threads * kStripRows;
+  const bool uneven = granules % threads != 0 && granules < 8 * threads && rows_repay_reading;
+  if ((uneven || (!unpacked && should_keep_rows(sizes))) &&
+      sizes.rows >= threads * kStripRows / 2) {
     row_parts = round_up(row_parts, threads);
   } else if (row_parts % threads != 0) {
     column_parts = round_up(column_parts, threads);
@@ -127,7 +131,7 @@ void remove_int8_offset(LeftWords left, int64_t rows, int64_t words, Sums sums, 
 
 struct Product {
   Engine engine;
-  const Operand& left;
+  const LeftPart* left;
   const Operand* right;
   const PackedWeights* weights;
   Sizes sizes;
@@ -141,7 +145,7 @@ class Worker {
   Worker(const Product& product, Sizes block)
       : product_(product),
         block_(block),
-        one_pass_(product.sizes.depth <= block.depth),
+        one_pass_(product.sizes.depth <= std::min(block.depth, product.left[0].depth)),
         strip_(product.engine),
         panels_(product.right ? block.columns * words_in(product.engine, block.depth) : 0),
         sums_((one_pass_ ? kStripRows : block.rows) * block.columns) {}
@@ -149,9 +153,15 @@ class Worker {
   // `afterwards` is the packed weights that this thread is likely to need next.
   void multiply_block(Span rows, Span columns, const void* afterwards) {
     const int64_t depth = product_.sizes.depth;
+    const LeftPart* left = product_.left;
     int64_t k = 0;
+    int64_t left_start = 0;
     do {
-      const Span part{k, std::min(block_.depth, depth - k)};
+      if (k > 0 && k == left_start + left->depth) {
+        left_start = k;
+        ++left;
+      }
+      const Span part{k, std::min(block_.depth, left_start + left->depth - k)};
       const RightWords right = right_words(columns, part);
       const bool last = k + part.count == depth;
       const void* upcoming = afterwards;
@@ -170,9 +180,12 @@ class Worker {
           ahead.places.out = product_.places.out.from(strip.start, columns.start);
           ahead.places.addend = product_.places.addend.from(strip.start, columns.start);
         }
-        multiply_strip(strip, columns, part, right, {sums, block_.columns}, ahead, last);
+        const LeftWords words =
+            strip_.left_in_place_or_packed(*left->operand, strip, {k - left_start, part.count});
+        multiply_strip(strip, columns, part, words, right, {sums, block_.columns}, ahead, last);
       }
-    } while ((k += block_.depth) < depth);
+      k += part.count;
+    } while (k < depth);
   }
 
  private:
@@ -189,10 +202,9 @@ class Worker {
     return {panels_.get(), kPanelWidth, panel_stride};
   }
 
-  void multiply_strip(Span rows, Span columns, Span depth, RightWords right, Sums sums,
-                      const Ahead& ahead, bool last) {
+  void multiply_strip(Span rows, Span columns, Span depth, LeftWords left, RightWords right,
+                      Sums sums, const Ahead& ahead, bool last) {
     const Engine engine = product_.engine;
-    const LeftWords left = strip_.left_in_place_or_packed(product_.left, rows, depth);
     const int64_t words = words_in(engine, depth.count);
     if (ahead.places.out.data && words > 0 && engine != Engine::kInt8x4) {
       return multiply_and_finish(engine, left, right, sums, rows.count, columns.count, words,
@@ -238,10 +250,17 @@ void run(const Product& product) {
 
 void multiply(Engine engine, const Operand& left, const Operand& right, Sizes sizes,
               Epilogue epilogue, const Places& places) {
-  run({engine, left, &right, nullptr, sizes, epilogue, places});
+  const LeftPart whole{&left, sizes.depth};
+  run({engine, &whole, &right, nullptr, sizes, epilogue, places});
 }
 
 void multiply(const Operand& left, const PackedWeights& right, Sizes sizes, Epilogue epilogue,
+              const Places& places) {
+  const LeftPart whole{&left, sizes.depth};
+  multiply(&whole, right, sizes, epilogue, places);
+}
+
+void multiply(const LeftPart* left, const PackedWeights& right, Sizes sizes, Epilogue epilogue,
               const Places& places) {
   run({right.engine(), left, nullptr, &right, sizes, epilogue, places});
 }

@@ -35,6 +35,15 @@ void multiply(Engine engine, const Operand& left, const Operand& right, Sizes si
 void multiply(const Operand& left, const PackedWeights& right, Sizes sizes, Epilogue epilogue,
               const Places& places = {});
 
+// The same for a left operand that lies in parts, one after another along the depth. Their depths
+// are whole words, above zero, and add up to K.
+struct LeftPart {
+  const Operand* operand;
+  int64_t depth;
+};
+void multiply(const LeftPart* left, const PackedWeights& right, Sizes sizes, Epilogue epilogue,
+              const Places& places = {});
+
 // Calls product(i) for a batch of products. Those that are a small part of the work get a thread
 // each, and the others all threads in turn.
 void for_each_product(int64_t count, FunctionRef<Sizes(int64_t)> sizes_of,

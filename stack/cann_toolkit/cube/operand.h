@@ -21,7 +21,8 @@ class Operand {
 
   // Writes the same stretch of several lines along the depth, `row_bytes` apart, and returns true.
   // It is for lines that are quicker to make together than one by one.
-  virtual bool copy_lines(Span /*outer*/, Span /*depth*/, void* /*to*/, int64_t /*row_bytes*/) const {
+  virtual bool copy_lines(Span /*outer*/, Span /*depth*/, void* /*to*/,
+                          int64_t /*row_bytes*/) const {
     return false;
   }
 

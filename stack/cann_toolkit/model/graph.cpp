@@ -1,6 +1,9 @@
 #include "model/graph.h"
 
+#include <unordered_set>
+
 #include "model/arena_guard.h"
+#include "ops/elements.h"
 #include "soft_npu/memory.h"
 
 namespace cann::model {
@@ -58,8 +61,37 @@ Graph::Graph(const Document& description, const Document& plan, Weights& weights
     value.tensor.name = value.name.c_str();
   }
   body_ = std::make_unique<Body>(*this, description);
+  find_outer_views(description);
   if (description["watched"] && description["watched"].integer())
     watch_ = std::make_unique<OverflowWatch>(noise_.draws);
+}
+
+void Graph::find_outer_views(const Document& description) {
+  const std::unordered_set<const Value*> given(inputs().begin(), inputs().end());
+  const std::unordered_set<const Value*> returned(outputs().begin(), outputs().end());
+  std::unordered_set<const Value*> moved;
+  for (const Document& node : description["nodes"].items()) {
+    const std::string_view op = node["op"].text();
+    const auto &reads = node["inputs"].items(), &writes = node["outputs"].items();
+    const bool is_view = op == "Reshape" || op == "Flatten" || op == "Squeeze" || op == "Unsqueeze";
+    if (!is_view || reads.empty() || writes.empty()) continue;
+    Value* const from = find(reads[0]);
+    Value* const to = find(writes[0]);
+    if (!from || !to || !from->is_static || !to->is_static) continue;
+    if (ops::bytes_of(from->tensor) != ops::bytes_of(to->tensor)) continue;
+    if (given.count(from) && to->planned && moved.insert(to).second) {
+      outer_views_.push_back({to, from});
+    } else if (returned.count(to) && from->planned && moved.insert(from).second) {
+      outer_views_.push_back({from, to});
+    }
+  }
+}
+
+void Graph::execute() {
+  for (const auto& [view, owner] : outer_views_) {
+    if (owner->tensor.storage != nullptr) view->tensor.storage = owner->tensor.storage;
+  }
+  watch_ ? watch_->execute(*body_, outputs()) : body_->execute();
 }
 
 void Graph::prepare() {

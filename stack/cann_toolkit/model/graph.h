@@ -41,7 +41,7 @@ class Graph {
   const std::vector<Value*>& inputs() const { return body_->inputs_; }
   const std::vector<Value*>& outputs() const { return body_->outputs_; }
   void bind_input(int index, const Shape& shape, void* data);
-  void execute() { watch_ ? watch_->execute(*body_, outputs()) : body_->execute(); }
+  void execute();
 
   // For the nodes, in their order. Both give null for -1.
   Value* use(const Document& id);
@@ -53,11 +53,18 @@ class Graph {
 
  private:
   Value* find(const Document& id);
+  void find_outer_views(const Document& description);
 
   Weights& weights_;
   const Buffer& arena_;
   std::vector<int64_t> gear_;
   std::deque<Value> values_;
+  // A value of the arena that has the bytes of an input or an output is used where that lies.
+  struct OuterView {
+    Value* view;
+    const Value* owner;
+  };
+  std::vector<OuterView> outer_views_;
   Noise noise_;
   std::unique_ptr<Body> body_;
   std::unique_ptr<OverflowWatch> watch_;

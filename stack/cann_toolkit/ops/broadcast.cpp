@@ -39,4 +39,12 @@ int64_t BroadcastRows::offset(int operand, int64_t row) const {
   return offset;
 }
 
+int64_t BroadcastRows::repeats(int operand) const {
+  int64_t count = 1;
+  for (int dim = outer_.rank(); dim-- > 0; count *= outer_[dim]) {
+    if (outer_[dim] > 1 && operands_[operand].strides[dim] != 0) break;
+  }
+  return count;
+}
+
 }  // namespace cann::ops

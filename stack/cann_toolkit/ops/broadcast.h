@@ -19,6 +19,8 @@ class BroadcastRows {
   // Whether the operand moves along a row, and the element at which its row starts.
   bool varies(int operand) const { return operands_[operand].varies; }
   int64_t offset(int operand, int64_t row) const;
+  // The rows come in runs of this many, which start at the same element.
+  int64_t repeats(int operand) const;
 
  private:
   struct Operand {

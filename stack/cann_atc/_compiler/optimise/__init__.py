@@ -36,7 +36,8 @@ _PASSES: list[tuple[str | None, Rule]] = [
     ("QkvFusionPass", attention.merge_projections),
 ]
 _CHAINS = "ElementwiseFusionPass"
-PASS_NAMES = [*dict.fromkeys(name for name, _ in _PASSES if name), _CHAINS]
+_CONCATS = "ConcatConvFusionPass"
+PASS_NAMES = [*dict.fromkeys(name for name, _ in _PASSES if name), _CHAINS, _CONCATS]
 
 
 def fuse(graph: Graph, session: Session, is_on: Callable[[str], bool]) -> Counter[str]:
@@ -49,3 +50,8 @@ def fuse(graph: Graph, session: Session, is_on: Callable[[str], bool]) -> Counte
             applied[name] += rewrite(graph, session, rule)
     applied[_CHAINS] = elementwise.to_programs(graph, is_on(_CHAINS))
     return +applied
+
+
+def fuse_typed(graph: Graph, is_on: Callable[[str], bool]) -> Counter[str]:
+    """The same for the pass that needs each tensor's final type."""
+    return +Counter({_CONCATS: is_on(_CONCATS) and convolution.read_concats_in_parts(graph)})

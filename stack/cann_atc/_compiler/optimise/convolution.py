@@ -2,14 +2,19 @@
 
 from __future__ import annotations
 
+from collections import Counter
+
 from ..._errors import UnsupportedError
 from ..building.infer import misfit
-from ..graph import Node, Value
+from ..graph import Graph, Node, Value
 from ..lowering.basic import batch_norm_factors, spell_out_batch_norm
 from ..lowering.operands import permuted, to_channels_last
 from ..parsing.parser import refusal
 from .layout import restored, transposed
 from .rewrite import Rewriter, either_order, made_by
+
+# A narrower part of an image would not repay its pass over the sums.
+_LEAST_PART_CHANNELS = 32
 
 
 def absorb_pad(r: Rewriter, node: Node) -> Value | None:
@@ -98,3 +103,37 @@ def _check_channels(node: Node) -> None:
         needed = w.shape[1] * node.attributes.get("group", 1)
         if x.shape[1] != needed:
             raise misfit(node, f"its weights are for {needed} channels")
+
+
+def read_concats_in_parts(graph: Graph) -> int:
+    """Drops each Concat that only pointwise convolutions read. Returns how many those are."""
+    readers = [
+        (node, concat)
+        for node in graph.nodes
+        if _is_pointwise(node) and (concat := _concat_of_channels(node.inputs[0]))
+    ]
+    uses, pointwise_uses = graph.uses(), Counter(concat for _, concat in readers)
+    readers = [pair for pair in readers if uses[pair[1].output] == pointwise_uses[pair[1]]]
+    for node, concat in readers:
+        first, *others = concat.inputs
+        node.inputs = [first, *node.padded_inputs(4)[1:], *others]
+        node.parts |= concat.parts
+    if readers:
+        graph.remove_dead_nodes()
+    return len(readers)
+
+
+def _is_pointwise(node: Node) -> bool:
+    if node.op != "Convolution" or node.attributes.get("group", 1) != 1:
+        return False
+    filters = node.inputs[1]
+    return bool(filters.constant) and set(filters.shape[2:]) == {1}
+
+
+def _concat_of_channels(image: Value) -> Node | None:
+    concat = made_by(image, "Concat")
+    if not concat or not image.rank or concat.attributes["axis"] not in (-1, image.rank - 1):
+        return None
+    widths = [part.shape and not part.constant and part.shape[-1] for part in concat.inputs]
+    are_wide = all(isinstance(n, int) and n >= _LEAST_PART_CHANNELS and n % 2 == 0 for n in widths)
+    return concat if are_wide else None

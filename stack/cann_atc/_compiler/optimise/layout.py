@@ -34,6 +34,8 @@ def merge_moves(r: Rewriter, node: Node) -> Value | None:
     x, y = node.input(0), node.output
     if node.op == "Transpose" and (perm := perm_of(node)):
         return transposed(r, x, perm) if made_by(x, "Transpose") or perm == sorted(perm) else None
+    if node.op == "Resize" and _changes_nothing(node):
+        return x
     if node.op not in RESHAPES:
         return None
     if same_shape(x, y):
@@ -50,6 +52,17 @@ def merge_moves(r: Rewriter, node: Node) -> Value | None:
         if flat.output.shape[1:] == source.shape[-2:] and y.shape == permuted(source.shape, perm):
             return transposed(r, source, perm)
     return None
+
+
+def _changes_nothing(resize: Node) -> bool:
+    """Decoders resize every feature map to one size, which one of them has already."""
+    get = resize.attributes.get
+    return (
+        same_shape(resize.inputs[0], resize.output)
+        and bool(resize.input(3) and resize.inputs[3].size)
+        and get("keep_aspect_ratio_policy", "stretch") == "stretch"
+        and get("coordinate_transformation_mode") != "tf_crop_and_resize"
+    )
 
 
 def _channels_last_source(value: Value | None) -> Any:

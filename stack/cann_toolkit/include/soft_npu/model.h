@@ -18,8 +18,8 @@ typedef bool (*softNpuInterruptCheck)(void);
 ACL_FUNC_VISIBILITY void softNpuSetInterruptCheck(softNpuInterruptCheck check);
 
 // One call for all that a run takes, since each costs Python microseconds. It gives the buffers of
-// `input` and then `output` an address and a size each, from `places`. Then it calls aclmdlExecute in
-// `context`, under `check`. A thread that had a context gets it back.
+// `input` and then `output` an address and a size each, from `places`. Then it calls aclmdlExecute
+// in `context`, under `check`. A thread that had a context gets it back.
 ACL_FUNC_VISIBILITY aclError softNpuModelExecuteAt(uint32_t modelId, aclrtContext context,
                                                    aclmdlDataset* input, aclmdlDataset* output,
                                                    const uint64_t* places,

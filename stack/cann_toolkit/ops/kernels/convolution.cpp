@@ -17,20 +17,64 @@ cube::PlainOperand filters_of(const Tensor& w, int64_t group, int64_t groups) {
   return cube::PlainOperand(Matrix(flat.selected(0, group).transposed(1, 2), 1), true);
 }
 
-void prepare_product(Node& node, const Window& window, int64_t groups, Epilogue epilogue) {
-  using Packed = std::vector<cube::PackedWeights>;
+using Packed = std::vector<cube::PackedWeights>;
+
+// Null unless the filters are constant.
+std::shared_ptr<const Packed> packed_filters(Node& node, int64_t groups, cube::Sizes sizes) {
+  if (!node.is_constant(1)) return nullptr;
   const Tensor &x = node.input(0), &w = node.input(1);
-  const cube::Sizes sizes{window.pixels(), w.shape[0] / groups, w.shape.from(1).numel()};
-  const auto pack = [&] {
+  return node.packed<Packed>(1, text("groups of ", groups, layout_for(x, w)), [&] {
     auto all = std::make_shared<Packed>();
     for (int64_t g = 0; g < groups; ++g)
       all->emplace_back(float_engine(x, w), filters_of(w, g, groups), sizes.columns, sizes.depth);
     return all;
-  };
-  const auto packed =
-      node.is_constant(1)
-          ? node.packed<Packed>(1, text("groups of ", groups, layout_for(x, w)), pack)
-          : nullptr;
+  });
+}
+
+// The image is input 0 and the inputs from this one on, joined along the channels.
+constexpr int kSecondPart = 4;
+
+std::vector<const Tensor*> parts_of_image(const Node& node) {
+  const Tensor& first = node.input(0);
+  std::vector<const Tensor*> parts{&first};
+  for (int index = kSecondPart; index < node.input_count(); ++index) {
+    const Tensor& part = node.input(index);
+    part.require_dtype_of(first);
+    part.require_rank(first.rank(), first.rank());
+    part.require_shape(first.shape.before(-1) + part.shape.from(-1));
+    parts.push_back(&part);
+  }
+  return parts;
+}
+
+void prepare_joined_product(Node& node, const Window& window,
+                            const std::vector<const Tensor*>& parts, Epilogue epilogue) {
+  const Tensor& w = node.input(1);
+  require(node.is_constant(1) && window.taps() == 1 && node.integer("group", 1) == 1, kInvalid,
+          "an image in parts needs constant filters of one pixel, in one group");
+  for (const Tensor* part : parts) {
+    part->require_that(part->shape[-1] > 0 && part->shape[-1] % 2 == 0, kInvalid,
+                       "a part of an image needs an even number of channels");
+  }
+  const cube::Sizes sizes{window.pixels(), w.shape[0], w.shape[1]};
+  node.run([=, packed = packed_filters(node, 1, sizes)]() mutable {
+    epilogue.refresh();
+    std::vector<Patches> patches;
+    std::vector<cube::LeftPart> left;
+    patches.reserve(parts.size());
+    for (const Tensor* part : parts) {
+      const int64_t channels = part->shape[-1];
+      left.push_back({&patches.emplace_back(window, *part, cube::Span{0, channels}), channels});
+    }
+    const auto finish = [&](const cube::Result& result) { epilogue(result); };
+    cube::multiply(left.data(), packed->front(), sizes, finish, epilogue.places());
+  });
+}
+
+void prepare_product(Node& node, const Window& window, int64_t groups, Epilogue epilogue) {
+  const Tensor &x = node.input(0), &w = node.input(1);
+  const cube::Sizes sizes{window.pixels(), w.shape[0] / groups, w.shape.from(1).numel()};
+  const auto packed = packed_filters(node, groups, sizes);
   node.run([=, &x, &w]() mutable {
     epilogue.refresh();
     cube::for_each_product(
@@ -61,7 +105,8 @@ void prepare_depthwise(Node& node, const Window& window, Epilogue epilogue) {
   node.run([=, &x]() mutable {
     epilogue.refresh();
     convolve_depthwise({window, x, by_tap->data(),
- [&](const cube::Result& result) { epilogue(result); }, epilogue.places().out});
+                        [&](const cube::Result& result) { epilogue(result); },
+                        epilogue.places().out});
   });
 }
 
@@ -74,11 +119,15 @@ void prepare_convolution(const NodeArgs& args) {
   w.require_rank(3, 5);
   w.require_not_empty();
   const Window window(node, x, w.shape.from(2));
-  const int64_t groups = node.integer("group", 1), channels = x.shape[-1], filters = w.shape[0];
+  const std::vector<const Tensor*> parts = parts_of_image(node);
+  const int64_t groups = node.integer("group", 1), filters = w.shape[0];
+  int64_t channels = 0;
+  for (const Tensor* part : parts) channels += part->shape[-1];
   w.require_that(groups > 0 && filters % groups == 0 && channels % groups == 0 &&
                      w.shape[1] == channels / groups,
                  kInvalid, "the input has ", channels, " channels in ", groups, " groups");
   Epilogue epilogue(node, 2, float_output(node, window.output_shape + Shape{filters}), filters);
+  if (parts.size() > 1) return prepare_joined_product(node, window, parts, epilogue);
   if (node.is_constant(1) && groups > 1 && groups == channels && groups == filters)
     return prepare_depthwise(node, window, epilogue);
   if (!node.is_constant(1) || !node.is_static() || groups > 1 ||

@@ -89,6 +89,38 @@ void copy_transposed(const T* from, T* to, Dimension rows, Dimension columns, Co
   }
 }
 
+// Vector kPart of three planes that are interleaved. The first step takes two planes' lanes, and
+// the second adds the third's.
+template <int kPart, bool kAddsThird>
+struct OfThreePlanes {
+  static constexpr int at(int i) {
+    const int pixel = (kPart * kLanes + i) / 3;
+    const int plane = (kPart * kLanes + i) % 3;
+    if (kAddsThird) return plane == 2 ? kLanes + pixel : i;
+    return plane == 1 ? kLanes + pixel : pixel;
+  }
+};
+
+template <int kPart>
+CANN_INLINE VecU interleaved(VecU first, VecU second, VecU third) {
+  return shuffle<OfThreePlanes<kPart, true>>(shuffle<OfThreePlanes<kPart, false>>(first, second),
+                                             third);
+}
+
+// The planes of a colour image, to its pixels.
+template <class T>
+void interleave_three(const T* from, T* to, Dimension rows, Dimension columns, Corner<T>) {
+  for_each_vector(rows.size, [=](int64_t i, auto lanes) {
+    const VecU first = load_raw<VecU>(from + i, lanes);
+    const VecU second = load_raw<VecU>(from + columns.from + i, lanes);
+    const VecU third = load_raw<VecU>(from + 2 * columns.from + i, lanes);
+    const VecU pixels[] = {interleaved<0>(first, second, third),
+                           interleaved<1>(first, second, third),
+                           interleaved<2>(first, second, third)};
+    std::memcpy(to + 3 * i, pixels, 3 * count_of(lanes) * sizeof(T));
+  });
+}
+
 // The dimensions, innermost first, merged where both views allow. There are at least two.
 int merged_dimensions(const CopyArgs& args, Dimension* dims) {
   int count = 0;
@@ -121,6 +153,9 @@ void copy_as(const CopyArgs& args) {
     width = std::min(columns.size, kTile / std::min<int64_t>(rows.size, 64) / 16 * 16);
     if constexpr (sizeof(T) <= 4) {
       if (columns.to == 1 && std::min(rows.size, columns.size) >= 4) copy = copy_transposed<T>;
+    }
+    if constexpr (sizeof(T) == 4) {
+      if (columns.to == 1 && columns.size == 3 && rows.to == 3) copy = interleave_three<T>;
     }
   }
   const int64_t height =

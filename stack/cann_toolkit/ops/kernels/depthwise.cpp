@@ -163,9 +163,8 @@ void convolve_depthwise(const Depthwise& convolution) {
   const int64_t tasks = window.pixels() / width * ceil_div(width, tile_pixels);
   const bool is_small = window.pixels() * channels * window.taps() < 4 * kElementsPerThread;
   parallel_ranges(tasks, is_small ? 1 : thread_count(), [&](NextTask next) {
-    with_pixel_type(convolution.x.dtype, [&](auto type) {
-      run_tasks<decltype(type)>(convolution, tile_pixels, next);
-    });
+    with_pixel_type(convolution.x.dtype,
+                    [&](auto type) { run_tasks<decltype(type)>(convolution, tile_pixels, next); });
   });
 }
 

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <bitset>
 #include <cmath>
+#include <numeric>
 
 #include "kernels/half_overflow.h"
 #include "opdev/parallel.h"
@@ -30,13 +31,14 @@ struct Chain {
   std::bitset<kMaxSteps> limited;  // The steps whose results overflow as a float16 does.
   HalfRange* range;                // Null if there are none.
   // Whole rows where those are short, so that a bias for each column is laid out only once.
-  int64_t tile_size = rows.columns() > 0 && rows.columns() * kLanes <= kTile
-                          ? kTile - kTile % (rows.columns() * kLanes)
-                          : kTile;
+  int64_t period = std::lcm<int64_t>(rows.columns(), kLanes);
+  int64_t tile_size = period > 0 && period <= kTile ? kTile - kTile % period : kTile;
 
-  bool is_same_in_every_tile(int index) const {
-    const int64_t size = inputs[index]->numel();
-    return size == 1 || (size == rows.columns() && rows.varies(index) && tile_size % size == 0);
+  // How many elements of the output in a row see the same tile of an input. 0 if none do.
+  int64_t steady_length(int index) const {
+    if (inputs[index]->numel() == 1) return out.numel();
+    const bool repeats = rows.varies(index) && tile_size % rows.columns() == 0;
+    return repeats ? rows.repeats(index) * rows.columns() : 0;
   }
 
   // The elements [first, first + count) of an input as the output sees it.
@@ -164,19 +166,21 @@ struct Chain {
     const FloatWriter writer(out, std::all_of(inputs.begin(), inputs.end(), lies_apart));
     // Asked once, since memory idles between one tile's stores and the next one's loads.
     const float* plain_data[kMaxInputs];
-    bool changes[kMaxInputs];
+    int64_t steady[kMaxInputs];
+    int64_t good_until[kMaxInputs] = {};  // Of the tile that each input has.
     for (size_t i = 0; i < inputs.size(); ++i) {
       const bool is_plain = inputs[i]->dtype == ACL_FLOAT && inputs[i]->numel() == out.numel();
       plain_data[i] = is_plain ? data_of<float>(*inputs[i]) : nullptr;
-      changes[i] = !is_same_in_every_tile(i);
+      steady[i] = steady_length(i);
     }
     for (tile.first = begin; tile.first < end; tile.first += tile_size) {
       tile.count = std::min(tile_size, end - tile.first);
       for (size_t i = 0; i < inputs.size(); ++i) {
         if (plain_data[i]) {
           tile.registers[i] = plain_data[i] + tile.first;
-        } else if (is_read[i] && (tile.first == begin || changes[i])) {
+        } else if (is_read[i] && tile.first + tile.count > good_until[i]) {
           tile.registers[i] = read(i, tile.first, tile.count, tile.memory + i * tile_size);
+          if (steady[i] > 0) good_until[i] = round_up(tile.first + 1, steady[i]);
         }
       }
       float* const direct = steps.empty() ? nullptr : writer.direct(tile.first);

@@ -13,6 +13,14 @@ struct Clamp {
   static constexpr bool kHidesOverflow = false;
   CANN_INLINE static VecF of(VecF x, float low, float high) { return clamp(x, low, high); }
 };
+struct Affine {
+  static constexpr bool kHidesOverflow = true;
+  CANN_INLINE static VecF of(VecF x, float scale, float shift) { return x * scale + shift; }
+};
+struct LeakyRelu {
+  static constexpr bool kHidesOverflow = true;
+  CANN_INLINE static VecF of(VecF x, float slope, float) { return x < 0 ? x * slope : x; }
+};
 template <VecF (*kFormula)(VecF)>
 struct Formula {
   static constexpr bool kHidesOverflow = true;
@@ -45,6 +53,8 @@ Epilogue::Finish Epilogue::finish_for() const {
   if (residual_ && residual_.dtype != out_.dtype) return &Epilogue::finish_in_steps<T>;
   const std::string_view name = activation_.name;
   if (activation_.is_clamp || !activation_.loop) return &Epilogue::finish_in_one_pass<T, Clamp>;
+  if (name == "Affine") return &Epilogue::finish_in_one_pass<T, Affine>;
+  if (name == "LeakyRelu") return &Epilogue::finish_in_one_pass<T, LeakyRelu>;
   if (name == "HardSwish") return &Epilogue::finish_in_one_pass<T, Formula<hard_swish>>;
   if (name == "Silu") return &Epilogue::finish_in_one_pass<T, Formula<silu<float>>>;
   if (name == "Gelu") return &Epilogue::finish_in_one_pass<T, Formula<gelu_erf>>;
@@ -55,8 +65,8 @@ template <class T, class Activation>
 void Epilogue::finish_in_one_pass(const cube::Result& result, int64_t row, int64_t column) const {
   // Rows may be a single vector, so the inner loop goes down some of them.
   constexpr int64_t kRows = 8;
-  const float low = activation_.is_clamp ? activation_.parameters[0] : -kInfinity;
-  const float high = activation_.is_clamp ? activation_.parameters[1] : kInfinity;
+  const float p = activation_.loop ? activation_.parameters[0] : -kInfinity;
+  const float q = activation_.loop ? activation_.parameters[1] : kInfinity;
   HalfRange* const range =
       activated_range_ && activated_range_->applies() ? activated_range_ : nullptr;
   const float* const bias = bias_.data() + column;
@@ -79,7 +89,7 @@ void Epilogue::finish_in_one_pass(const cube::Result& result, int64_t row, int64
           if (make_overflow(sums)) range->report(kActivated);
           value = load(sums);
         }
-        store(out + at, Activation::of(value, low, high), lanes);
+        store(out + at, Activation::of(value, p, q), lanes);
       }
     });
   }

@@ -73,7 +73,8 @@ struct InterpolateArgs : AlongAxisArgs {
 
 // Whether these taps leave most of a line of this length unread.
 inline bool are_sparse(const std::vector<std::vector<Tap>>& taps, int64_t length) {
-  return !taps.empty() && static_cast<int64_t>(2 * taps.size() * taps[taps.size() / 2].size()) < length;
+  return !taps.empty() &&
+         static_cast<int64_t>(2 * taps.size() * taps[taps.size() / 2].size()) < length;
 }
 CANN_DECLARE_KERNEL(interpolate, InterpolateArgs);
 

@@ -155,36 +155,35 @@ void prepare_either_norm(Node& node, bool centres) {
   HalfRange* const squares_range = node.range_of(0);
   node.run([=, &x, &y, &means, &factors]() mutable {
     scale.refresh(), bias.refresh();
-    for_each_row(
-        x, y, width,
-        [&, width, centres, gamma = scale.data(), beta = bias.data()](
-            int64_t row, const float* from, float* to, NextRow next) {
-          const auto add = [=](VecF sum, int64_t j, auto lanes) {
-            return sum + load(from + j, lanes);
-          };
-          const float mean = centres ? accumulate(width, add) / width : 0;
-          const float squares = accumulate(width, [=](VecF sum, int64_t j, auto lanes) {
-            next.fetch(j);
-            const VecF centred = load(from + j, lanes) - mean;
-            return fma(centred, centred, sum);
-          });
-          float factor = 1 / std::sqrt(squares / width + epsilon);
-          if (squares_range && squares_range->applies() && squares >= kHalfOverflow &&
-              std::isfinite(squares) && reaches(std::sqrt(kHalfOverflow), from, width)) {
-            squares_range->report(0);
-            factor = 0;  // One infinite square makes their mean infinite.
-          }
-          const int64_t channel = channels > 0 ? row % channels : -1;
-          for_each_vector(width, [=](int64_t j, auto lanes) {
-            const VecF normal = (load(from + j, lanes) - mean) * factor;
-            store(to + j,
-                  channel >= 0 ? fma(normal, gamma[channel], beta[channel])
-                               : fma(normal, load(gamma + j), load(beta + j)),
-                  lanes);
-          });
-          if (means) ops::data_of<float>(means)[row] = mean;
-          if (factors) ops::data_of<float>(factors)[row] = factor;
-        });
+    for_each_row(x, y, width,
+                 [&, width, centres, gamma = scale.data(), beta = bias.data()](
+                     int64_t row, const float* from, float* to, NextRow next) {
+                   const auto add = [=](VecF sum, int64_t j, auto lanes) {
+                     return sum + load(from + j, lanes);
+                   };
+                   const float mean = centres ? accumulate(width, add) / width : 0;
+                   const float squares = accumulate(width, [=](VecF sum, int64_t j, auto lanes) {
+                     next.fetch(j);
+                     const VecF centred = load(from + j, lanes) - mean;
+                     return fma(centred, centred, sum);
+                   });
+                   float factor = 1 / std::sqrt(squares / width + epsilon);
+                   if (squares_range && squares_range->applies() && squares >= kHalfOverflow &&
+                       std::isfinite(squares) && reaches(std::sqrt(kHalfOverflow), from, width)) {
+                     squares_range->report(0);
+                     factor = 0;  // One infinite square makes their mean infinite.
+                   }
+                   const int64_t channel = channels > 0 ? row % channels : -1;
+                   for_each_vector(width, [=](int64_t j, auto lanes) {
+                     const VecF normal = (load(from + j, lanes) - mean) * factor;
+                     store(to + j,
+                           channel >= 0 ? fma(normal, gamma[channel], beta[channel])
+                                        : fma(normal, load(gamma + j), load(beta + j)),
+                           lanes);
+                   });
+                   if (means) ops::data_of<float>(means)[row] = mean;
+                   if (factors) ops::data_of<float>(factors)[row] = factor;
+                 });
   });
 }
 

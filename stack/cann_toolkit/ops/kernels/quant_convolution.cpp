@@ -81,9 +81,9 @@ void prepare_quant_convolution(const NodeArgs& args) {
         groups, [&](int64_t) { return sizes; },
         [&](int64_t g) {
           const Patches patches(window, image, {g * w.shape[1], w.shape[1]},
- product.left_zero_point(image.dtype));
-          product.multiply(patches, signed_filters(w, g, groups),
-                           packed ? &(*packed)[g] : nullptr, sizes, 0, g * sizes.columns);
+                                product.left_zero_point(image.dtype));
+          product.multiply(patches, signed_filters(w, g, groups), packed ? &(*packed)[g] : nullptr,
+                           sizes, 0, g * sizes.columns);
         });
   });
 }

@@ -118,8 +118,8 @@ bool WinogradWeights::pays(const Window& window, int64_t channels, int64_t filte
     return axis.kernel == 3 && axis.stride == 1 && axis.dilation == 1;
   };
   return window.output_shape.rank() == 3 && plain_3(window.height) && plain_3(window.width) &&
-         channels % 16 == 0 && channels >= 32 && filters >= 16 &&
-         blocks_of(window) >= 12 && std::min(window.height.output, window.width.output) >= 10;
+         channels % 16 == 0 && channels >= 32 && filters >= 16 && blocks_of(window) >= 12 &&
+         std::min(window.height.output, window.width.output) >= 10;
 }
 
 WinogradWeights::WinogradWeights(const Tensor& w) : filters_(w.shape[0]), channels_(w.shape[1]) {
