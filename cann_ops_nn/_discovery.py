@@ -15,7 +15,7 @@ from ._vendors import BUILT_IN, Vendor
 
 
 def discover() -> None:
-    _platform.register_device()
+    _platform.register_device(_bridge.spec)
     _bridge.load_with_device()
     vendors = _vendors.installed_vendors()
     _registry.vendors.update({v.package: v for v in vendors if v.package != BUILT_IN})

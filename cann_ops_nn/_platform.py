@@ -34,7 +34,7 @@ def is_software() -> bool:
     return real_torch_npu() is None
 
 
-def register_device() -> None:
+def register_device(*build_beside: Callable[[], BuildSpec]) -> None:
     """A real torch_npu does so as it is imported. Without one, the software NPU is the device."""
     if not is_software():
         return
@@ -43,7 +43,7 @@ def register_device() -> None:
     # For a later `import torch_npu`, where Python has not read our `.pth` file.
     if str(_paths.standins()) not in sys.path:
         sys.path.append(str(_paths.standins()))
-    soft_npu._register()
+    soft_npu._register(*build_beside)
 
 
 def stands_down(namespace: str) -> bool:

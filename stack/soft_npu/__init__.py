@@ -6,6 +6,8 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from collections.abc import Callable
+
     from cann_toolkit._jit import BuildSpec
 
 
@@ -15,9 +17,12 @@ def _after_torch(module: str) -> Any:
     return importlib.import_module(f"{__name__}.{module}")
 
 
-def _register() -> None:
-    """Builds and registers the device, or records why not. Does so once, and never raises."""
-    _after_torch("_registration").register()
+def _register(*beside: Callable[[], BuildSpec]) -> None:
+    """Builds and registers the device, or records why not. Does so once, and never raises.
+
+    If the device must be compiled, the libraries `beside` it use the other cores meanwhile.
+    """
+    _after_torch("_registration").register(beside)
     _after_torch("_missing").explain_missing_imports()
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import ctypes
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from ctypes import c_bool, c_char_p, c_double, c_int, c_int64, c_size_t, c_void_p
 from pathlib import Path
 from typing import Any
@@ -13,7 +13,14 @@ from typing import Any
 import torch
 
 from cann_toolkit import _acl, _paths
-from cann_toolkit._jit import BuildSpec, against_torch, ensure_built, load_library
+from cann_toolkit._jit import (
+    BuildSpec,
+    against_torch,
+    ensure_all_built,
+    ensure_built,
+    find_built,
+    load_library,
+)
 
 _PACKAGE = Path(__file__).resolve().parent
 _TOOLKIT_LIBRARIES = ("soft_npu_core", "ascendcl", "nnopbase", "opapi_math")
@@ -68,12 +75,22 @@ def spec() -> BuildSpec:
     )
 
 
-def load(capacity: int) -> None:
+def _built(beside: Sequence[Callable[[], BuildSpec]]) -> Path:
+    if library := find_built(spec()):
+        return library
+    # A failure of the others waits for whoever needs them.
+    failures = ensure_all_built([spec(), *(make() for make in beside)])
+    if failures and not find_built(spec()):
+        raise failures[0]
+    return ensure_built(spec())
+
+
+def load(capacity: int, beside: Sequence[Callable[[], BuildSpec]] = ()) -> None:
     """Builds the backend if need be, and hands it to torch."""
     global unavailable_reason
     for name in _TOOLKIT_LIBRARIES:
         load_library(_paths.library(name))
-    library = load_library(ensure_built(spec()))
+    library = load_library(_built(beside))
     for name, (result, *arguments) in _SIGNATURES.items():
         _functions[name] = ctypes.CFUNCTYPE(result, *arguments)((f"soft_npu_{name}", library))
     raise_if(_functions["register"](capacity, (_PACKAGE / "card_operators.csv").read_bytes()))

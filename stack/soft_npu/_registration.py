@@ -6,10 +6,13 @@ import os
 import sys
 import threading
 import warnings
+from collections.abc import Callable, Sequence
 from importlib import import_module
 from typing import Any, NoReturn
 
 import torch
+
+from cann_toolkit._jit import BuildSpec
 
 from . import _backend, _npu, _settings
 from ._import_hooks import when_imported
@@ -33,7 +36,7 @@ _lock = threading.RLock()
 _attempted = False
 
 
-def register() -> None:
+def register(beside: Sequence[Callable[[], BuildSpec]] = ()) -> None:
     global _attempted
     with _lock:
         if _attempted:
@@ -43,7 +46,7 @@ def register() -> None:
             if reason := _reason_to_stay_out():
                 _backend.unavailable_reason = reason
             else:
-                _backend.load(_settings.capacity())
+                _backend.load(_settings.capacity(), beside)
         except Exception as error:
             _backend.unavailable_reason = str(error)
             _warn(f"the npu device is not available: {error}")

@@ -39,7 +39,9 @@ struct Tile {
   Word* sums;
   int64_t sums_stride, words;
   bool accumulate;
-  uintptr_t prefetch = 0, prefetch_step = 0;
+  // Each step of the depth fetches an address. After every `run` steps, the address jumps.
+  uintptr_t prefetch = 0, prefetch_step = 0, prefetch_jump = 0;
+  int64_t run = words;
 };
 
 template <Engine kEngine, int kRows, int kVectors>
@@ -55,7 +57,6 @@ void multiply_tile(const Tile& tile) {
   }
   const char* left = tile.left;
   const Word* right = tile.right;
-  int64_t remaining = tile.words;
   uintptr_t prefetch = tile.prefetch;
   const uintptr_t prefetch_step = tile.prefetch_step;
   const auto step = [&](int k) CANN_INLINE_LAMBDA {
@@ -72,21 +73,24 @@ void multiply_tile(const Tile& tile) {
       }
     }
   };
-  // With 12 products to a step, the loop's own instructions are a fifth of all. That shows when the
-  // core's other thread takes half of the issue slots.
-  if constexpr (kLanes == 8 && kRows >= 4 && kVectors == 2) {
-    for (; right_stride == kPanelWidth && remaining >= 4; remaining -= 4) {
-      __builtin_prefetch(reinterpret_cast<const void*>(prefetch), 0, 2);
-      step(0), step(1);
-      __builtin_prefetch(reinterpret_cast<const void*>(prefetch + 2 * prefetch_step), 0, 2);
-      step(2), step(3);
-      prefetch += 4 * prefetch_step, left += 4 * sizeof(Word), right += 4 * kPanelWidth;
+  for (int64_t done = 0; done < tile.words; done += tile.run, prefetch += tile.prefetch_jump) {
+    int64_t remaining = std::min(tile.run, tile.words - done);
+    // With 12 products to a step, the loop's own instructions are a fifth of all. That shows when
+    // the core's other thread takes half of the issue slots.
+    if constexpr (kLanes == 8 && kRows >= 4 && kVectors == 2) {
+      for (; right_stride == kPanelWidth && remaining >= 4; remaining -= 4) {
+        __builtin_prefetch(reinterpret_cast<const void*>(prefetch), 0, 2);
+        step(0), step(1);
+        __builtin_prefetch(reinterpret_cast<const void*>(prefetch + 2 * prefetch_step), 0, 2);
+        step(2), step(3);
+        prefetch += 4 * prefetch_step, left += 4 * sizeof(Word), right += 4 * kPanelWidth;
+      }
     }
-  }
-  for (; remaining > 0; --remaining) {
-    __builtin_prefetch(reinterpret_cast<const void*>(prefetch), 0, 2);
-    step(0);
-    prefetch += prefetch_step, left += sizeof(Word), right += right_stride;
+    for (; remaining > 0; --remaining) {
+      __builtin_prefetch(reinterpret_cast<const void*>(prefetch), 0, 2);
+      step(0);
+      prefetch += prefetch_step, left += sizeof(Word), right += right_stride;
+    }
   }
 #pragma GCC unroll 24
   for (int i = 0; i < kRows * kVectors; ++i) {
@@ -102,6 +106,21 @@ CANN_INLINE void fetch(Place place, int64_t rows, int64_t columns) {
       __builtin_prefetch(line + at, 0, 3);
     }
   }
+}
+
+// Gives the tile its share of the stretches, one for each run of its steps.
+CANN_INLINE void take_stretches(Stretches& stretches, Tile& tile) {
+  // The unrolled loop fetches on every second step, and takes four steps at once.
+  constexpr int64_t kMostStep = kLanes == 8 ? 32 : 64;
+  constexpr int64_t kUnrolled = 4;
+  const int64_t least_run = round_up(ceil_div(stretches.bytes, kMostStep), kUnrolled);
+  tile.run = std::max(tile.words / stretches.in_each_tile / kUnrolled * kUnrolled, least_run);
+  tile.prefetch = stretches.next;
+  tile.prefetch_step = std::min(ceil_div(stretches.bytes, tile.run - 1), kMostStep);
+  tile.prefetch_jump = stretches.stride - tile.run * tile.prefetch_step;
+  const int64_t taken = std::max<int64_t>(tile.words / tile.run, 1);
+  stretches.next += taken * stretches.stride;
+  stretches.count -= taken;
 }
 
 using TileKernel = void (*)(const Tile&);
@@ -157,7 +176,13 @@ CANN_INLINE void for_each_tile(Engine engine, LeftWords left, RightWords right, 
           reuses ? own + waiting : static_cast<Word*>(sums.data) + row * sums.stride + column;
       // Each tile of a panel takes a share of the next panel.
       const int64_t skip = (ahead.first_row + row + kTileRows - 1) / kTileRows * step;
-      if (ahead.right != nullptr && skip < kPanelBytes) {
+      tile.run = words;
+      const bool fetches_packed = ahead.right != nullptr && skip < kPanelBytes;
+      if (!fetches_packed && ahead.left_source != nullptr && ahead.left_source->count > 0) {
+        take_stretches(*ahead.left_source, tile);
+      } else if (ahead.right_source != nullptr && ahead.right_source->count > 0) {
+        take_stretches(*ahead.right_source, tile);
+      } else if (fetches_packed) {
         tile.prefetch = reinterpret_cast<uintptr_t>(ahead.right) + skip * words +
                         column / kPanelWidth * right.panel_stride * sizeof(Word);
         tile.prefetch_step = step;

@@ -69,6 +69,14 @@ struct Place {
 
 struct Places {
   Place out, addend;
+  bool by_tile = true;  // Whether the epilogue has so little to set up that it can take each tile.
+};
+
+// Equal stretches of memory at equal steps, which are fetched a few at a time.
+struct Stretches {
+  uintptr_t next = 0;
+  int64_t count = 0, bytes = 0, stride = 0;
+  int64_t in_each_tile = 0;
 };
 
 // What to fetch from memory while the multipliers are busy.
@@ -77,6 +85,9 @@ struct Ahead {
   // The fetching is spread over `all_rows`, of which this call's start at `first_row`.
   int64_t first_row = 0, all_rows = 0;
   Places places{};
+  // What the next strip of the left operand will be packed from, and in place of `right` the same
+  // for that. Each tile takes from the first that has any left.
+  Stretches *left_source = nullptr, *right_source = nullptr;
 };
 
 // sums = left * right, or sums += with `accumulate`, on this thread. It reads and writes whole

@@ -74,9 +74,26 @@ bool should_keep_rows(Sizes sizes) {
   return kSlowness * exchanged > static_cast<double>(sizes.depth) * sizes.columns;
 }
 
-Blocks choose_blocks(Engine engine, Sizes sizes, int threads, const Operand* unpacked) {
+struct BlockLimits {
+  int64_t words, depth_words;  // Of the right operand's block.
+  int64_t rows;
+};
+
+BlockLimits limits_of(const Operand& left, bool packs_right) {
+  const int64_t room = right_block_words();
+  // Weights that were packed ahead share the cache with their next block and the left rows.
+  if (!packs_right) return {room / 4, kMaxBlockWords / 2, kMaxPackedBlockRows};
+  // A left operand that must be transposed is so for each block, so those are wide and shallow.
+  if (!left.along_depth) return {room, kMaxBlockWords / 4, kMaxBlockRows};
+  // The other half of the room is for what the next block is packed from.
+  return {room / 2, std::min(kMaxBlockWords, room / 2 / kGranule), kMaxBlockRows};
+}
+
+Blocks choose_blocks(Engine engine, Sizes sizes, int threads, const Operand& left,
+                     const Operand* unpacked) {
   const int64_t per_word = elements_per_word(engine);
-  int64_t most_depth = kMaxBlockWords / 2 * per_word, most_columns = 0;
+  const BlockLimits limits = limits_of(left, unpacked != nullptr);
+  int64_t most_depth = limits.depth_words * per_word, most_columns = 0;
   if (sizes.rows <= kFewRows && unpacked != nullptr) {
     // Long runs of memory for the prefetcher, and a block that stays in the first-level cache.
     constexpr int64_t kMostColumns = 1024, kLeastWords = 8;
@@ -89,14 +106,12 @@ Blocks choose_blocks(Engine engine, Sizes sizes, int threads, const Operand* unp
                             ? most_depth
                             : even_share(sizes.depth, ceil_div(sizes.depth, most_depth), kGranule);
   if (most_columns == 0) {
-    // Weights that were packed ahead share the cache with their next block and the left rows.
-    most_columns = std::clamp<int64_t>(
-        right_block_words() / (unpacked ? 1 : 4) / words_in(engine, depth) / kGranule * kGranule,
-        kGranule, 512);
+    most_columns = std::clamp<int64_t>(limits.words / words_in(engine, depth) / kGranule * kGranule,
+                                       kGranule, 512);
   }
 
   int64_t column_parts = ceil_div(sizes.columns, most_columns);
-  int64_t row_parts = ceil_div(sizes.rows, unpacked ? kMaxBlockRows : kMaxPackedBlockRows);
+  int64_t row_parts = ceil_div(sizes.rows, limits.rows);
   // Cutting the columns repeats no packing of the right operand, so rows are cut mostly where the
   // columns do not share evenly.
   const int64_t granules = ceil_div(sizes.columns, kGranule);
@@ -129,6 +144,18 @@ void remove_int8_offset(LeftWords left, int64_t rows, int64_t words, Sums sums, 
   }
 }
 
+// The memory that a block of an operand is packed from, to be fetched during `tiles` tiles.
+Stretches source_of(const Operand* operand, Span outer, Span depth, int64_t tiles) {
+  const Matrix* const source = operand ? operand->source() : nullptr;
+  if (!source || !source->has_dense_rows() || !source->row_axis().is_uniform()) return {};
+  if (outer.count <= 0 || depth.count <= 0) return {};
+  const Span lines = operand->along_depth ? outer : depth;
+  const Span part = operand->along_depth ? depth : outer;
+  return {reinterpret_cast<uintptr_t>(source->address(lines.start, part.start)), lines.count,
+          part.count * source->element_size(), source->row_axis().stride(),
+          ceil_div(lines.count, tiles)};
+}
+
 struct Product {
   Engine engine;
   const LeftPart* left;
@@ -150,8 +177,8 @@ class Worker {
         panels_(product.right ? block.columns * words_in(product.engine, block.depth) : 0),
         sums_((one_pass_ ? kStripRows : block.rows) * block.columns) {}
 
-  // `afterwards` is the packed weights that this thread is likely to need next.
-  void multiply_block(Span rows, Span columns, const void* afterwards) {
+  // `afterwards` is the columns that this thread is likely to take next.
+  void multiply_block(Span rows, Span columns, Span afterwards) {
     const int64_t depth = product_.sizes.depth;
     const LeftPart* left = product_.left;
     int64_t k = 0;
@@ -164,9 +191,15 @@ class Worker {
       const Span part{k, std::min(block_.depth, left_start + left->depth - k)};
       const RightWords right = right_words(columns, part);
       const bool last = k + part.count == depth;
-      const void* upcoming = afterwards;
-      if (!last)
-        upcoming = product_.weights ? right_words(columns, {k + part.count, 0}).data : nullptr;
+      const Span next_columns = last ? afterwards : columns;
+      const int64_t next_k = last ? 0 : k + part.count;
+      const void* const upcoming =
+          product_.weights ? right_words(next_columns, {next_k, 0}).data : nullptr;
+      const int64_t panels = ceil_div(columns.count, kPanelWidth);
+      Stretches right_source =
+          source_of(rows.count > kFewRows ? product_.right : nullptr, next_columns,
+                    {next_k, std::min(block_.depth, depth - next_k)},
+                    ceil_div(rows.count, kTileRows) * panels);
       for (int64_t row = 0, height; row < rows.count; row += height) {
         // A last strip of a few rows would make a poor tile, so it takes some from the one before.
         const int64_t rest = rows.count - row;
@@ -175,13 +208,17 @@ class Worker {
                                                  : kStripRows;
         const Span strip{rows.start + row, height};
         Word* sums = &sums_[one_pass_ ? 0 : row * block_.columns];
-        Ahead ahead{upcoming, row, rows.count};
+        const Span left_depth{k - left_start, part.count};
+        const Span next_strip{strip.start + height, std::min(kStripRows, rest - height)};
+        Stretches left_source =
+            source_of(left->operand->along_depth ? nullptr : left->operand, next_strip, left_depth,
+                      kStripRows / kTileRows / 2 * panels);
+        Ahead ahead{upcoming, row, rows.count, {}, &left_source, &right_source};
         if (last) {
           ahead.places.out = product_.places.out.from(strip.start, columns.start);
           ahead.places.addend = product_.places.addend.from(strip.start, columns.start);
         }
-        const LeftWords words =
-            strip_.left_in_place_or_packed(*left->operand, strip, {k - left_start, part.count});
+        const LeftWords words = strip_.left_in_place_or_packed(*left->operand, strip, left_depth);
         multiply_strip(strip, columns, part, words, right, {sums, block_.columns}, ahead, last);
       }
       k += part.count;
@@ -206,7 +243,8 @@ class Worker {
                       Sums sums, const Ahead& ahead, bool last) {
     const Engine engine = product_.engine;
     const int64_t words = words_in(engine, depth.count);
-    if (ahead.places.out.data && words > 0 && engine != Engine::kInt8x4) {
+    if (ahead.places.out.data && product_.places.by_tile && words > 0 &&
+        engine != Engine::kInt8x4) {
       return multiply_and_finish(engine, left, right, sums, rows.count, columns.count, words,
                                  depth.start > 0, ahead, [&](Span down, Span across, Sums tile) {
                                    product_.epilogue({{rows.start + down.start, down.count},
@@ -233,15 +271,14 @@ void run(const Product& product) {
   if (sizes.rows == 0 || sizes.columns == 0) return;
   const double worth = cost_of(sizes) / kProductsPerThread;
   const int threads = worth < 2 ? 1 : static_cast<int>(std::min<double>(worth, thread_count()));
-  const Blocks blocks = choose_blocks(product.engine, sizes, threads, product.right);
+  const Blocks blocks =
+      choose_blocks(product.engine, sizes, threads, *product.left->operand, product.right);
   const int64_t across = blocks.columns.parts(), tasks = across * blocks.rows.parts();
   parallel_ranges(tasks, threads, [&](NextTask next) {
     Worker worker(product, {blocks.rows.longest(), blocks.columns.longest(), blocks.depth});
     for (int64_t task; (task = next()) >= 0;) {
-      const int64_t next_column = blocks.columns[(task + 1) % across].start;
-      worker.multiply_block(
-          blocks.rows[task / across], blocks.columns[task % across],
-          product.weights ? product.weights->words_from(next_column, 0).data : nullptr);
+      worker.multiply_block(blocks.rows[task / across], blocks.columns[task % across],
+                            blocks.columns[(task + 1) % across]);
     }
   });
 }
@@ -282,6 +319,11 @@ void for_each_product(int64_t count, FunctionRef<Sizes(int64_t)> sizes_of,
       if (costs[i] <= most) product(i);
     }
   });
+}
+
+Places places_of(const Matrix& out) {
+  if (!out.has_dense_rows() || !out.row_axis().is_uniform()) return {};
+  return {{out.address(0, 0), out.row_axis().stride(), out.element_size()}, {}, /*by_tile=*/false};
 }
 
 void store_result(const Result& result, const Matrix& out) {

@@ -12,7 +12,7 @@ struct Sizes {
 
 // Finished sums, still in the cache. The epilogue may overwrite them.
 struct Result {
-  Span rows, columns;  // columns.start is a multiple of 64; with `places`, of kPanelWidth.
+  Span rows, columns;  // columns.start is a multiple of 64; by tile, of kPanelWidth.
   Word* sums;
   int64_t stride;
 
@@ -28,8 +28,7 @@ using Epilogue = FunctionRef<void(const Result&)>;
 
 // left is [M, K] and right is [N, K]. Each sum is made by one thread, in the order of K, so its
 // bits depend on neither the number of threads nor the other rows and columns.
-// `places` says what the epilogue touches. That is then fetched while the sums are made, and the
-// epilogue gets them tile by tile, so it should have little to set up.
+// `places` says what the epilogue touches. That is then fetched while the sums are made.
 void multiply(Engine engine, const Operand& left, const Operand& right, Sizes sizes,
               Epilogue epilogue, const Places& places = {});
 void multiply(const Operand& left, const PackedWeights& right, Sizes sizes, Epilogue epilogue,
@@ -48,6 +47,9 @@ void multiply(const LeftPart* left, const PackedWeights& right, Sizes sizes, Epi
 // each, and the others all threads in turn.
 void for_each_product(int64_t count, FunctionRef<Sizes(int64_t)> sizes_of,
                       FunctionRef<void(int64_t)> product);
+
+// For an epilogue that writes this matrix, a strip at a time.
+Places places_of(const Matrix& out);
 
 // The plainest epilogue: rounds float sums into a matrix of float32, float16 or bfloat16.
 void store_result(const Result& result, const Matrix& out);

@@ -9,6 +9,15 @@
 namespace cann::CANN_ISA::cube {
 namespace {
 
+constexpr int64_t kCacheLine = 64;
+
+// A block takes a short stretch of each line, too short for the hardware to see a pattern in. So
+// packing fetches this many lines ahead, or none for a long stretch.
+constexpr int64_t lines_ahead(int64_t bytes) {
+  constexpr int64_t kBytesAhead = 2048;
+  return bytes > kBytesAhead / 2 ? 0 : kBytesAhead / std::max(bytes, 4 * kCacheLine);
+}
+
 // Elements as they stand in a word, one in the low bits of each lane.
 template <int kPerWord, class T, class Lanes>
 CANN_INLINE VecU load_codes(const T* from, Lanes lanes) {
@@ -65,13 +74,34 @@ void words_across_lines(const void* const* lines, int64_t count, Word flip, Word
   });
 }
 
+// The same for `words` words of the depth, from lines that lie `line_bytes` apart.
+template <int kPerWord, class T>
+[[gnu::flatten]] void words_across_matrix(const char* first, int64_t line_bytes, int64_t words,
+                                          int64_t count, Word flip, Word* to, int64_t stride,
+                                          int64_t panel_stride) {
+  const int64_t bytes = count * sizeof(T);
+  const int64_t ahead = lines_ahead(bytes) * line_bytes;
+  for (; words > 0; --words, to += stride) {
+    const void* lines[kPerWord];
+    for (int i = 0; i < kPerWord; ++i, first += line_bytes) {
+      lines[i] = first;
+      for (int64_t at = 0; ahead != 0 && at < bytes; at += kCacheLine) {
+        __builtin_prefetch(first + ahead + at, 0, 2);
+      }
+    }
+    words_across_lines<kPerWord, T>(lines, count, flip, to, panel_stride);
+  }
+}
+
 struct Converters {
   decltype(&words_of_line<1, float>) along;
   decltype(&words_across_lines<1, float>) across;
+  decltype(&words_across_matrix<1, float>) across_matrix;
 };
 
 template <int kPerWord, class T>
-constexpr Converters kConverters{words_of_line<kPerWord, T>, words_across_lines<kPerWord, T>};
+constexpr Converters kConverters{words_of_line<kPerWord, T>, words_across_lines<kPerWord, T>,
+                                 words_across_matrix<kPerWord, T>};
 
 Converters converters_for(Engine engine, aclDataType dtype) {
   if (elements_per_word(engine) == 4) return kConverters<4, int8_t>;
@@ -83,15 +113,14 @@ Converters converters_for(Engine engine, aclDataType dtype) {
   return dtype == ACL_BF16 ? kConverters<1, BFloat16> : kConverters<1, Half>;
 }
 
-// A block takes a short stretch of each line, too short for the hardware to see a pattern in.
 class LineFetcher {
  public:
   LineFetcher(const Operand& operand, Span stretch)
       : source_(operand.source()), start_(stretch.start) {
     if (source_ == nullptr || !source_->has_dense_rows()) return;
     const int64_t bytes = stretch.count * source_->element_size();
-    if (bytes == 0 || bytes > kBytesAhead / 2 || bytes == source_->row_axis().stride()) return;
-    bytes_ = bytes, lines_ahead_ = kBytesAhead / std::max(bytes, 4 * kCacheLine);
+    if (bytes == 0 || lines_ahead(bytes) == 0 || bytes == source_->row_axis().stride()) return;
+    bytes_ = bytes, lines_ahead_ = lines_ahead(bytes);
   }
 
   void fetch_after(int64_t line) const {
@@ -101,8 +130,6 @@ class LineFetcher {
   }
 
  private:
-  static constexpr int64_t kCacheLine = 64, kBytesAhead = 2048;
-
   const Matrix* source_;
   int64_t start_, bytes_ = 0, lines_ahead_ = 0;
 };
@@ -151,12 +178,21 @@ void pack_along(Engine engine, const Operand& operand, Span outer, Span depth, W
 
 void pack_across(Engine engine, const Operand& operand, Span outer, Span depth, Word flip, Word* to,
                  int64_t stride, int64_t panel_stride) {
-  const auto convert = converters_for(engine, operand.dtype).across;
+  const Converters converters = converters_for(engine, operand.dtype);
   const int per_word = elements_per_word(engine);
+  int64_t k = 0;
+  if (const int64_t words = depth.count / per_word; operand.line_bytes() >= 0 && words > 0) {
+    const void* const first = operand.line(depth.start, outer.start, outer.count, nullptr);
+    converters.across_matrix(static_cast<const char*>(first), operand.line_bytes(), words,
+                             outer.count, flip, to, stride, panel_stride);
+    k = words * per_word;
+    to += words * stride;
+  }
+  if (k == depth.count) return;
   const int64_t tile_size = round_up(outer.count, kLanes);
   const Scratch<float> tiles(per_word * tile_size);
   const LineFetcher fetcher(operand, outer);
-  for (int64_t k = 0; k < depth.count; k += per_word, to += stride) {
+  for (; k < depth.count; k += per_word, to += stride) {
     const void* lines[4];
     for (int i = 0; i < per_word; ++i) {
       fetcher.fetch_after(depth.start + k + i);
@@ -165,7 +201,7 @@ void pack_across(Engine engine, const Operand& operand, Span outer, Span depth, 
                      ? operand.line(depth.start + k + i, outer.start, outer.count, tile)
                      : std::memset(tile, 0, tile_size * sizeof(float));
     }
-    convert(lines, outer.count, flip, to, panel_stride);
+    converters.across(lines, outer.count, flip, to, panel_stride);
   }
 }
 

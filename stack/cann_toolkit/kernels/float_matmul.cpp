@@ -8,6 +8,10 @@
 namespace cann::CANN_ISA {
 namespace {
 
+bool is_streamed(const Matrix& out) {
+  return out.rows() * out.columns() * out.element_size() >= Streaming::kLeastBytes;
+}
+
 template <class T>
 void finish(const cube::Result& result, const Matrix& addend, const Matrix& out, float alpha,
             float beta) {
@@ -48,7 +52,8 @@ void float_matmul(const FloatMatmulArgs& args) {
         };
         const cube::PlainOperand rows(left);
         if (may_reorder && multiply_stored_floats(rows, right, sizes, epilogue)) return;
-        cube::multiply(engine, rows, cube::PlainOperand(right), sizes, epilogue);
+        cube::multiply(engine, rows, cube::PlainOperand(right), sizes, epilogue,
+                       is_streamed(out) ? cube::Places{} : cube::places_of(out));
       });
 }
 

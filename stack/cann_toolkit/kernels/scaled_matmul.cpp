@@ -136,7 +136,9 @@ void multiply(const Choices& choices, const ScaledProduct& product) {
     return;
   }
   const Side right(product, product.right, product.right_mx_scale, product.right_blocks);
-  cube::multiply(choices.engine, left.operand(), right.operand(), sizes, epilogue);
+  const cube::Places places =
+      product.out_scale ? cube::Places{} : cube::places_of(Matrix(product.out));
+  cube::multiply(choices.engine, left.operand(), right.operand(), sizes, epilogue, places);
   if (left.left_the_range() || right.left_the_range()) multiply_block_by_block(product, sizes);
 }
 

@@ -41,7 +41,7 @@ struct Attention {
     }
     // Each query is a lane of a vector, so a few of them, as in decoding, leave most lanes idle.
     const double products = static_cast<double>(query.numel()) * key.size(2);
-    return prefers_cube(query.scalar_type(), products >= 1 << 22 && query.size(2) >= 16);
+    return prefers_own_attention(query.scalar_type(), products >= 1 << 22 && query.size(2) >= 16);
   }
 
   template <class Run>

@@ -3,6 +3,7 @@
 #include "allocators.cpp"
 #include "attention.cpp"
 #include "autocast.cpp"
+#include "bernoulli.cpp"
 #include "card_operators.cpp"
 #include "casts.cpp"
 #include "collectives.cpp"

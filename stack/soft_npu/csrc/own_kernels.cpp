@@ -12,12 +12,14 @@ namespace {
 enum class Products { kAuto, kCube, kTorch };
 Products products = Products::kAuto;
 bool cube_wins_in_float32 = false, cube_wins_in_16_bits = false, has_bfloat16_dot = false;
+bool has_wide_vectors = false;
 
 // torch multiplies float32 with MKL, which keeps its best code for Intel's CPUs. For 16 bits it
 // needs AMX to beat Cube, and without special instructions it is many times slower.
 void find_where_cube_wins() {
   if (softNpuGetIsa() != SOFT_NPU_ISA_AVX2 && softNpuGetIsa() != SOFT_NPU_ISA_AVX512) return;
   const softNpuCpuFeatures& cpu = *softNpuGetCpuFeatures();
+  has_wide_vectors = true;
   cube_wins_in_float32 = cpu.isAmd;
   cube_wins_in_16_bits = !cpu.amxBf16;
   has_bfloat16_dot = cpu.avx512Bf16;
@@ -40,6 +42,11 @@ bool prefers_cube(at::ScalarType dtype, bool worthwhile) {
   if (dtype != at::kFloat && dtype != at::kHalf && dtype != at::kBFloat16) return false;
   if (products != Products::kAuto) return products == Products::kCube;
   return worthwhile && (dtype == at::kFloat ? cube_wins_in_float32 : cube_wins_in_16_bits);
+}
+
+bool prefers_own_attention(at::ScalarType dtype, bool worthwhile) {
+  const bool wins = products == Products::kAuto && dtype == at::kFloat && has_wide_vectors;
+  return wins ? worthwhile : prefers_cube(dtype, worthwhile);
 }
 
 bool cpu_multiplies_bfloat16() { return has_bfloat16_dot; }

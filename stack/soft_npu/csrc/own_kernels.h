@@ -15,6 +15,9 @@ namespace soft_npu::backend {
 // Whether Cube should take a job of this type, which is `worthwhile` if it is large enough.
 bool prefers_cube(at::ScalarType dtype, bool worthwhile);
 
+// The same for attention, which in float32 wins on Intel's CPUs too.
+bool prefers_own_attention(at::ScalarType dtype, bool worthwhile);
+
 bool cpu_multiplies_bfloat16();
 
 // Whether both are plain, non-empty tensors on one npu device.

@@ -121,6 +121,7 @@ SOFT_NPU_EXPORT const char* soft_npu_register(size_t capacity, const char* card_
     register_memory_formats();
     register_matmul();
     register_attention();
+    register_bernoulli();
     register_wide_sums();
     register_fallback();
     load_card_operators(card_table);

@@ -21,6 +21,7 @@ void register_casts();
 void register_memory_formats();
 void register_matmul();
 void register_attention();
+void register_bernoulli();
 void register_wide_sums();
 void register_fallback();         // After the kernels: it takes the operators that they left.
 void register_whole_operators();  // After the fallback: it takes the composites that are left.

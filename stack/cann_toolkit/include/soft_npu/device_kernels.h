@@ -46,8 +46,19 @@ typedef struct {
   double decay, l2, beta1, beta2, eps;
 } softNpuPrivateAdamCall;
 
-// It runs at once, as a part of the work that its caller has submitted.
+enum { SOFT_NPU_TWISTER_WORDS = 624 };
+
+typedef struct {
+  uint32_t *state, *used;  // A Mersenne Twister's words, and how many of them have been drawn.
+  double probability;
+  void* out;  // Dense, and of a float type or bool.
+  int64_t count;
+  aclDataType dtype;
+} softNpuPrivateBernoulliCall;
+
+// These run at once, as a part of the work that their caller has submitted.
 ACLNN_API aclnnStatus softNpuPrivateAdam(const softNpuPrivateAdamCall* call);
+ACLNN_API aclnnStatus softNpuPrivateBernoulli(const softNpuPrivateBernoulliCall* call);
 
 #ifdef __cplusplus
 }

@@ -50,11 +50,11 @@ void multiply_on_vector_unit(const Tensor& left, const Tensor& right, cube::Size
 }
 
 void multiply_floats(const Products& products, int64_t index, bool use_cube,
-                     cube::Epilogue epilogue) {
+                     cube::Epilogue epilogue, const cube::Places& places) {
   const Tensor left = products.left(index), right = products.right(index);
   if (!use_cube) return multiply_on_vector_unit(left, right, products.sizes, epilogue);
   cube::multiply(float_engine(left, right), cube::PlainOperand(left), cube::PlainOperand(right),
-                 products.sizes, epilogue);
+                 products.sizes, epilogue, places);
 }
 
 // For float64, and for integers as unsigned ones, whose sums wrap round.
@@ -118,7 +118,7 @@ void prepare_matmul(const NodeArgs& args) {
         return cube::multiply(cube::PlainOperand(products.left(0)), *weights, sizes, finish,
                               epilogue.places());
       }
-      multiply_floats(products, index, use_cube, finish);
+      multiply_floats(products, index, use_cube, finish, epilogue.places(index * sizes.rows));
     });
   });
 }
@@ -127,8 +127,9 @@ void plain_matmul(const PlainMatmulArgs& args) {
   const Products products(args.a, args.b, false);
   products.for_each([&](int64_t index) {
     const Matrix out(products.count > 1 ? args.out.selected(0, index) : args.out);
-    multiply_floats(products, index, args.use_cube,
-                    [&](const cube::Result& result) { cube::store_result(result, out); });
+    multiply_floats(
+        products, index, args.use_cube,
+        [&](const cube::Result& result) { cube::store_result(result, out); }, cube::places_of(out));
   });
 }
 
