@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from tests.atc._onnx import check, check_nodes, graph, normal
+from tests.atc._onnx import check, check_nodes, graph, normal, run
 
 
 def random_window(random, rank):
@@ -52,6 +52,17 @@ def test_bytes_are_exact(seed):
     x, w = (random.integers(0, 256, shape).astype(dtype) for shape in (image, filters))
     points = {"p": dtype(100), "q": dtype(7)}
     check_nodes(f"y = ConvInteger{attributes}(x, w, p, q)", {"x": x}, tolerance=0, w=w, **points)
+
+
+@pytest.mark.parametrize("most", [64, 65])
+@pytest.mark.parametrize("dtype", [np.uint8, np.int8])
+def test_weights_of_reduced_range_do_not_saturate(dtype, most):
+    x = np.full((2, 9, 6, 7), np.iinfo(dtype).max, dtype)
+    x[1] = np.random.default_rng(0).integers(0, 256, x.shape[1:]).astype(dtype)
+    w = np.broadcast_to(np.int8([most, -most, 3]).reshape(3, 1, 1, 1), (3, 9, 1, 1))
+    (found,) = run("y = ConvInteger(x, w, p)", {"x": x}, w=w.copy(), p=dtype(5))
+    expected = np.einsum("nchw,fc->nfhw", x.astype(int) - 5, w[..., 0, 0].astype(int))
+    np.testing.assert_array_equal(found, expected)
 
 
 @pytest.mark.parametrize("filters", [16, 24, 41])

@@ -9,6 +9,17 @@
 namespace cann::CANN_ISA {
 namespace {
 
+// One stream of reads would leave memory idle at the end of each page.
+constexpr int64_t kBytesAhead = 4096;
+
+template <class T>
+CANN_INLINE float dot_fetching(const T* row, const T* weight, int64_t count) {
+  return accumulate(count, [=](VecF sum, int64_t j, auto lanes) {
+    if (j % kSumLanes == 0) __builtin_prefetch(row + j + kBytesAhead / sizeof(T), 0, 2);
+    return fma(load(row + j, lanes), load(weight + j, lanes), sum);
+  });
+}
+
 template <class T>
 void score_rows(const ConfidenceHeadArgs& args, float temperature, int64_t begin, int64_t end) {
   RowReader<T> hidden(args.hidden), embedding(args.embedding), weight_reader(args.weight);
@@ -21,9 +32,9 @@ void score_rows(const ConfidenceHeadArgs& args, float temperature, int64_t begin
     const Partial lanes{static_cast<int>(std::min<int64_t>(kLanes, end - first))};
     float dots[kLanes] = {};
     for (int i = 0; i < lanes.count; ++i) {
-      if (width > 0) dots[i] = dot(hidden(first + i), weight, width);
+      if (width > 0) dots[i] = dot_fetching(hidden(first + i), weight, width);
       if (embedding_width > 0)
-        dots[i] += dot(embedding(first + i), weight + width, embedding_width);
+        dots[i] += dot_fetching(embedding(first + i), weight + width, embedding_width);
     }
     VecF logits = load(dots);
     if (args.bias) logits += load(bias(0, first, lanes.count), lanes);

@@ -142,6 +142,9 @@ const TileKernel* kernels_of(Engine engine) {
   if (engine == Engine::kInt8x4) return kernels_of<Engine::kInt8x4>(kSizes);
   if (engine == Engine::kUint8x4) return kernels_of<Engine::kUint8x4>(kSizes);
 #endif
+  if constexpr (kHasSmallByteEngine) {
+    if (engine == Engine::kUint8x4Small) return kernels_of<Engine::kUint8x4Small>(kSizes);
+  }
   if (engine == Engine::kInt16x2) return kernels_of<Engine::kInt16x2>(kSizes);
   return kernels_of<Engine::kFloat32>(kSizes);
 }

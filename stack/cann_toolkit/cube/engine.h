@@ -16,7 +16,13 @@ enum class Engine {
   kInt16x2,     // int8, widened. Sums are int32.
   kInt8x4,      // The instruction wants one side unsigned, so the right one is packed plus 128.
   kUint8x4,     // The same with the left one's bytes read as unsigned, which needs no offset.
+  // The same for x86 CPUs without that instruction. It adds pairs of products in 16 bits, so the
+  // right one's values must lie within kMostSmallByte of zero.
+  kUint8x4Small,
 };
+
+inline constexpr int kMostSmallByte = 64;
+inline constexpr bool kHasSmallByteEngine = kLanes >= 8;
 
 constexpr int elements_per_word(Engine engine) {
   return engine == Engine::kFloat32 ? 1 : engine >= Engine::kInt8x4 ? 4 : 2;

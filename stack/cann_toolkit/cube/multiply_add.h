@@ -13,6 +13,8 @@
 
 namespace cann::CANN_ISA::cube {
 
+inline constexpr VecU kPairsOfOnes = VecU{} + 0x00010001;
+
 // sum + the dot product of the words in each lane. The extensions are written in assembly, so that
 // the compiler cannot use them anywhere else.
 template <Engine kEngine>
@@ -28,6 +30,11 @@ CANN_INLINE VecF multiply_add(VecF left, VecF right, VecF sum) {
     asm("vdpbf16ps %2, %1, %0" : "+v"(sum) : "v"(left), "v"(right));
   } else if constexpr (kEngine == Engine::kUint8x4) {
     sum = multiply_add<Engine::kInt8x4>(right, left, sum);
+  } else if constexpr (kEngine == Engine::kUint8x4Small) {
+    VecF products;
+    asm volatile("vpmaddubsw %3, %2, %1; vpmaddwd %4, %1, %1; vpaddd %1, %0, %0"
+                 : "+v"(sum), "=&v"(products)
+                 : "v"(left), "v"(right), "m"(kPairsOfOnes));
   } else if constexpr (kEngine == Engine::kInt8x4 && kLanes == 16) {
     asm("vpdpbusd %1, %2, %0" : "+v"(sum) : "v"(left), "v"(right));
   } else if constexpr (kEngine == Engine::kInt8x4) {

@@ -41,26 +41,13 @@ template <class T, class Scale>
   });
 }
 
-// The usual case of a dynamic int8 quantiser: nothing is NaN, out of range or near underflow.
-bool is_plain_int8(Scaling s, aclDataType dtype) {
-  const float size = __builtin_fabsf(s.operand), top = s.divides ? s.peak / size : s.peak * size;
-  return dtype == ACL_INT8 && top < 127.5f && size > 0x1p-60f && size < 0x1p60f;
-}
-
 template <class T>
 void cast_plain_int8(const T* values, const Cast& cast, Scaling scaling) {
   const float operand = scaling.operand;
   const auto encode = [](VecF v) CANN_INLINE_LAMBDA { return encode_small_integer<8>(v); };
   const auto times = [=](VecF v) CANN_INLINE_LAMBDA { return v * operand; };
-  const auto over = [operand, inverse = 1.0f / operand](VecF v) CANN_INLINE_LAMBDA {
-#if defined(CANN_ISA_BASELINE)
-    return v / operand;  // It has no fused multiply-add.
-#else
-    // Corrected by its exact remainder, the product is the quotient to the last bit, and cheaper.
-    const VecF estimate = v * inverse;
-    return fma(fma(estimate, -operand, v), inverse, estimate);
-#endif
-  };
+  const auto over = [operand, inverse = 1.0f / operand](VecF v)
+                        CANN_INLINE_LAMBDA { return plain_quotient(v, operand, inverse); };
   scaling.divides ? cast_vectors<8>(values, cast, over, encode)
                   : cast_vectors<8>(values, cast, times, encode);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/floats.h"
+#include "simd/vector.h"
 
 namespace cann::CANN_ISA {
 
@@ -32,6 +33,23 @@ struct Scaling {
   bool divides;
   float peak = kNaN;  // Of the values, if it is known; it may show that none needs clamping.
 };
+
+// The usual case of a dynamic int8 quantiser: nothing is NaN, out of range or near underflow.
+inline bool is_plain_int8(Scaling s, aclDataType dtype) {
+  const float size = __builtin_fabsf(s.operand), top = s.divides ? s.peak / size : s.peak * size;
+  return dtype == ACL_INT8 && top < 127.5f && size > 0x1p-60f && size < 0x1p60f;
+}
+
+// value / divisor in that case, given 1 / divisor.
+CANN_INLINE VecF plain_quotient(VecF value, float divisor, [[maybe_unused]] float inverse) {
+#if defined(CANN_ISA_BASELINE)
+  return value / divisor;  // It has no fused multiply-add.
+#else
+  // Corrected by its exact remainder, the product is the quotient to the last bit, and cheaper.
+  const VecF estimate = value * inverse;
+  return fma(fma(estimate, -divisor, value), inverse, estimate);
+#endif
+}
 
 // The saturating cast of each scaled value to int8, int4 (an even count), FP8 or HiFloat8.
 // Meanwhile it prefetches what lies `ahead` bytes after the values.

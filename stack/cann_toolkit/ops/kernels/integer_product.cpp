@@ -11,32 +11,57 @@ using ops::data_of;
 
 enum Input { kScale = 4, kBias, kResidual };
 
-cube::Engine engine() {
+cube::Engine engine_for_any_bytes() {
   const cube::Engine fastest = cube::engine_for(ACL_INT8);
   return fastest == cube::Engine::kInt8x4 ? cube::Engine::kUint8x4 : fastest;
 }
 
+// Quantisers make such weights when told to reduce their range.
+bool has_small_bytes(const cube::Operand& operand, int64_t columns, int64_t depth) {
+  const int64_t length = operand.along_depth ? depth : columns;
+  const Scratch<float> tile(length);
+  for (int64_t i = 0; i < (operand.along_depth ? columns : depth); ++i) {
+    const auto* const line = static_cast<const int8_t*>(operand.line(i, 0, length, tile.get()));
+    const auto read = [=](int64_t j, auto lanes) { return load(line + j, lanes); };
+    if (max_magnitude(length, read) > cube::kMostSmallByte) return false;
+  }
+  return true;
+}
+
+cube::Engine engine_for_weights(const cube::Operand& operand, int64_t columns, int64_t depth) {
+  const cube::Engine general = engine_for_any_bytes();
+  const bool gains = cube::kHasSmallByteEngine && general == cube::Engine::kInt16x2 && depth > 0 &&
+                     columns > 0 && has_small_bytes(operand, columns, depth);
+  return gains ? cube::Engine::kUint8x4Small : general;
+}
+
+cube::Engine engine_of(const IntegerWeights* weights) {
+  return weights ? weights->packed.engine() : engine_for_any_bytes();
+}
+
 // The totals along the depth of an operand's lines: its product with ones.
-void sum_along_depth(const cube::Operand& operand, bool is_left, int64_t lines, int64_t depth,
-                     uint32_t* totals) {
+void sum_along_depth(cube::Engine engine, const cube::Operand& operand, bool is_left, int64_t lines,
+                     int64_t depth, uint32_t* totals) {
   const Scratch<int8_t> bytes(depth);
   std::fill_n(bytes.get(), depth, 1);
   const cube::PlainOperand ones(Tensor::over(bytes.get(), ACL_INT8, {1, depth}));
   if (is_left) {
-    return cube::multiply(engine(), operand, ones, {lines, 1, depth},
+    return cube::multiply(engine, operand, ones, {lines, 1, depth},
                           [&](const cube::Result& result) {
                             for (int64_t i = 0; i < result.rows.count; ++i)
                               totals[result.rows.start + i] = *result.row<uint32_t>(i);
                           });
   }
-  cube::multiply(engine(), ones, operand, {1, lines, depth}, [&](const cube::Result& result) {
+  cube::multiply(engine, ones, operand, {1, lines, depth}, [&](const cube::Result& result) {
     std::copy_n(result.sums, result.columns.count, totals + result.columns.start);
   });
 }
 
 }  // namespace
 
-aclDataType left_byte_type() { return engine() == cube::Engine::kUint8x4 ? ACL_UINT8 : ACL_INT8; }
+aclDataType left_byte_type(const IntegerWeights* weights) {
+  return engine_of(weights) == cube::Engine::kInt16x2 ? ACL_INT8 : ACL_UINT8;
+}
 
 void copy_flipped(const uint8_t* from, uint8_t flip, int64_t count, uint8_t* to) {
   for_each_step<sizeof(VecU)>(count, [=](int64_t j, auto lanes) {
@@ -51,9 +76,12 @@ const void* ByteOperand::line(int64_t index, int64_t start, int64_t count, void*
   return tile;
 }
 
-IntegerWeights::IntegerWeights(const cube::Operand& operand, int64_t columns, int64_t depth)
-    : packed(engine(), operand, columns, depth), totals(columns) {
-  sum_along_depth(operand, false, columns, depth, totals.data());
+IntegerWeights::IntegerWeights(const cube::Operand& operand, int64_t columns, int64_t depth,
+                               bool shares_left)
+    : packed(shares_left ? engine_for_any_bytes() : engine_for_weights(operand, columns, depth),
+             operand, columns, depth),
+      totals(columns) {
+  sum_along_depth(packed.engine(), operand, false, columns, depth, totals.data());
 }
 
 IntegerProduct::IntegerProduct(Node& node, const Shape& shape, int64_t columns)
@@ -104,9 +132,10 @@ void IntegerProduct::multiply(const cube::Operand& left, const cube::Operand& ri
                               int64_t first_column) const {
   const auto [rows, columns, depth] = sizes;
   const Scratch<uint32_t> points(columns + kLanes), excess(columns + kLanes);
-  if (!weights) sum_along_depth(right, false, columns, depth, excess.get());
+  const cube::Engine engine = engine_of(weights);
+  if (!weights) sum_along_depth(engine, right, false, columns, depth, excess.get());
   const uint32_t* const totals = weights ? weights->totals.data() : excess.get();
-  const uint32_t p = left_zero_point(left_byte_type()), count = depth;
+  const uint32_t p = left_zero_point(left_byte_type(weights)), count = depth;
   const bool one_point = b_point_.numel() == 1;
   bool symmetric = true;
   for (int64_t j = 0; j < columns; ++j) {
@@ -115,12 +144,12 @@ void IntegerProduct::multiply(const cube::Operand& left, const cube::Operand& ri
     symmetric &= points[j] == 0;
   }
   const Scratch<uint32_t> row_totals(symmetric ? 0 : rows);
-  if (!symmetric) sum_along_depth(left, true, rows, depth, row_totals.get());
+  if (!symmetric) sum_along_depth(engine, left, true, rows, depth, row_totals.get());
   const auto epilogue = [&](const cube::Result& result) {
     finish(result, {excess.get(), points.get(), row_totals.get()}, first_row, first_column);
   };
   if (weights) return cube::multiply(left, weights->packed, sizes, epilogue);
-  cube::multiply(engine(), left, right, sizes, epilogue);
+  cube::multiply(engine, left, right, sizes, epilogue);
 }
 
 void IntegerProduct::finish(const cube::Result& result, const Corrections& corrections,

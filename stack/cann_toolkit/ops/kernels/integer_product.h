@@ -8,9 +8,6 @@
 
 namespace cann::CANN_ISA {
 
-// The type in which Cube wants the left operand's bytes on this CPU. The right one's are int8.
-aclDataType left_byte_type();
-
 // Bytes of either type as the other are 128 more or less, and so are their zero points.
 inline uint8_t flip_between(aclDataType a, aclDataType b) { return a == b ? 0 : 0x80; }
 void copy_flipped(const uint8_t* from, uint8_t flip, int64_t count, uint8_t* to);
@@ -32,11 +29,17 @@ class ByteOperand final : public cube::Operand {
 };
 
 struct IntegerWeights {
-  IntegerWeights(const cube::Operand& operand, int64_t columns, int64_t depth);
+  // Weights that share a left operand with others must not have an engine of their own.
+  IntegerWeights(const cube::Operand& operand, int64_t columns, int64_t depth,
+                 bool shares_left = false);
 
   cube::PackedWeights packed;
   std::vector<uint32_t> totals;  // Of each column.
 };
+
+// The type in which Cube wants the left operand's bytes, on this CPU and for these weights, which
+// may be null. The right one's are int8.
+aclDataType left_byte_type(const IntegerWeights* weights);
 
 class IntegerProduct {
  public:

@@ -36,13 +36,15 @@ void prepare_depthwise(Node& node, const Window& window, IntegerProduct product)
   });
 }
 
-// A copy of the image in the type of byte that Cube wants.
-Tensor flipped(const Tensor& x, uint8_t* room) {
+// The image with bytes of the type `wanted`: itself, or a copy in `room`.
+Tensor in_byte_type(const Tensor& x, aclDataType wanted, Scratch<uint8_t>& room) {
+  if (x.dtype == wanted) return x;
+  room = Scratch<uint8_t>(x.numel());
   parallel_for(x.numel(), 4 * kElementsPerThread, [&](int64_t begin, int64_t end) {
-    copy_flipped(data_of<uint8_t>(x) + begin, flip_between(x.dtype, left_byte_type()), end - begin,
-                 room + begin);
+    copy_flipped(data_of<uint8_t>(x) + begin, flip_between(x.dtype, wanted), end - begin,
+                 &room[begin]);
   });
-  return Tensor::over(room, left_byte_type(), x.shape);
+  return Tensor::over(room.get(), wanted, x.shape);
 }
 
 }  // namespace
@@ -66,7 +68,8 @@ void prepare_quant_convolution(const NodeArgs& args) {
   const auto pack = [&] {
     auto all = std::make_shared<Packed>();
     for (int64_t g = 0; g < groups; ++g)
-      all->emplace_back(signed_filters(w, g, groups), sizes.columns, sizes.depth);
+      all->emplace_back(signed_filters(w, g, groups), sizes.columns, sizes.depth,
+                        /*shares_left=*/groups > 1);
     return all;
   };
   const auto packed = node.is_constant(1)
@@ -74,9 +77,8 @@ void prepare_quant_convolution(const NodeArgs& args) {
                           : nullptr;
   node.run([=, &x, &w]() mutable {
     product.refresh();
-    const bool must_flip = x.dtype != left_byte_type();
-    const Scratch<uint8_t> room(must_flip ? x.numel() : 0);
-    const Tensor image = must_flip ? flipped(x, room.get()) : x;
+    Scratch<uint8_t> room;
+    const Tensor image = in_byte_type(x, left_byte_type(packed ? &packed->front() : nullptr), room);
     cube::for_each_product(
         groups, [&](int64_t) { return sizes; },
         [&](int64_t g) {

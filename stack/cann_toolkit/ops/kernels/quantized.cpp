@@ -41,7 +41,7 @@ void prepare_quant_matmul(const NodeArgs& args) {
   node.run([=]() mutable {
     product.refresh();
     products.for_each([&](int64_t index) {
-      product.multiply(ByteOperand(lines_of(products.left(index)), left_byte_type()),
+      product.multiply(ByteOperand(lines_of(products.left(index)), left_byte_type(weights.get())),
                        ByteOperand(lines_of(products.right(index)), ACL_INT8), weights.get(), sizes,
                        index * sizes.rows, 0);
     });

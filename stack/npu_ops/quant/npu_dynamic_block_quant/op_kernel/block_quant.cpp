@@ -29,15 +29,19 @@ template <class T>
 }
 
 // Replaces the peak of each unit by the scale of its block, which also goes to `scales`.
-void choose_scales(const BlockQuantArgs& args, int64_t blocks, float* units, float* scales) {
+// Returns whether every block is plain int8.
+bool choose_scales(const BlockQuantArgs& args, int64_t blocks, float* units, float* scales) {
   const int64_t parts = args.block_columns / kBlockUnit;
+  bool are_plain = true;
   for (int64_t block = 0; block < blocks; ++block, units += parts) {
     float peak = 0;
     for (int64_t part = 0; part < parts; ++part) peak = greater_peak(peak, units[part]);
     const float scale = peak / args.largest;
     scales[block] = scale > args.greatest_scale ? args.greatest_scale : scale;
     for (int64_t part = 0; part < parts; ++part) units[part] = scales[block];
+    are_plain &= is_plain_int8({scales[block], /*divides=*/true, peak}, args.y.dtype());
   }
+  return are_plain;
 }
 
 template <class T, class Encode>
@@ -48,23 +52,35 @@ template <class T, class Encode>
     prefetch_pair(values + j, ahead);
     const Pair v = load_to_quantize<8>(values + j, lanes);
     const float scale = scales[static_cast<uint64_t>(j) / kBlockUnit];
-    store_codes<8, T>(codes + j, encode(v.first / scale, v.second / scale), lanes);
+    store_codes<8, T>(codes + j, encode(v, scale), lanes);
   });
 }
 
 template <class T>
-void encode(const T* values, int64_t count, const float* scales, aclDataType dtype, uint8_t* codes,
-            int64_t ahead) {
+void encode(const T* values, int64_t count, const float* scales, aclDataType dtype, bool are_plain,
+            uint8_t* codes, int64_t ahead) {
   const auto with = [&](auto encoder) {
     encode_with(values, count, scales, codes, ahead, encoder);
   };
-  if (dtype == ACL_INT8) {
-    with([](VecF a, VecF b) { return Codes{encode_integer<8>(a), encode_integer<8>(b)}; });
+  if (are_plain) {
+    with([](Pair v, float scale) {
+      const float inverse = 1.0f / scale;
+      return Codes{encode_small_integer<8>(plain_quotient(v.first, scale, inverse)),
+                   encode_small_integer<8>(plain_quotient(v.second, scale, inverse))};
+    });
+  } else if (dtype == ACL_INT8) {
+    with([](Pair v, float scale) {
+      return Codes{encode_integer<8>(v.first / scale), encode_integer<8>(v.second / scale)};
+    });
   } else if (dtype == ACL_HIFLOAT8) {
-    with([](VecF a, VecF b) { return HiFloat8Rounding<>::of({a, b}).codes(); });
+    with([](Pair v, float scale) {
+      return HiFloat8Rounding<>::of({v.first / scale, v.second / scale}).codes();
+    });
   } else {
     const MinifloatEncoder encoder(minifloat_format(dtype));
-    with([encoder](VecF a, VecF b) { return Codes{encoder(a), encoder(b)}; });
+    with([encoder](Pair v, float scale) {
+      return Codes{encoder(v.first / scale), encoder(v.second / scale)};
+    });
   }
 }
 
@@ -87,11 +103,11 @@ void block_quant(const BlockQuantArgs& args) {
           for (int64_t row = band.start; row < band.end; ++row) {
             x(row, column, count).visit([&](auto* values) { observe(values, count, units); });
           }
-          choose_scales(args, blocks, units,
-                        scales(scale_row, column / args.block_columns, blocks));
+          const bool are_plain = choose_scales(
+              args, blocks, units, scales(scale_row, column / args.block_columns, blocks));
           for (int64_t row = band.start; row < band.end; ++row) {
             x(row, column, count).visit([&](auto* values) {
-              encode(values, count, units, args.y.dtype(), y(row, column, count), ahead);
+              encode(values, count, units, args.y.dtype(), are_plain, y(row, column, count), ahead);
             });
           }
         }
