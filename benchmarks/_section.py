@@ -63,7 +63,7 @@ def _machine() -> dict[str, object]:
 def main(measure: Callable[[Options], Iterable[Row]], description: str | None) -> None:
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("words", nargs="*", help="only the rows whose name holds one of these")
-    parser.add_argument("--brief", action="store_true", help="fewer rows, as on AVX2")
+    parser.add_argument("--brief", action="store_true", help="fewer passes and sizes, as on AVX2")
     parser.add_argument("--patience", type=float, default=1.0, help="scales each time budget")
     parser.add_argument("--save", type=Path, help="write the raw results here, and print no table")
     arguments = parser.parse_args()

@@ -18,7 +18,6 @@ from tests.operators._folders import all_operators
 _PEERS = ("eager", "compiled")
 _SECONDS = 0.3  # For each row. The pass with default malloc gets half.
 _FEW_ROWS = 16  # Up to here a call is bound by its overhead or its weights, as in decoding.
-_BRIEF_STEP = 6
 _PLAIN_PRODUCT = "Cube "  # Such a workload is a square product, of the type that it names.
 _PRODUCTS = (_PLAIN_PRODUCT, "matmul", "attention", "flat_quant")
 
@@ -86,9 +85,8 @@ def _cases(options: _section.Options) -> list[_Case]:
     workloads = [(op, work) for op in all_operators() for work in op.workloads]
     return [
         _Case(operator, work, size)
-        for index, (operator, work) in enumerate(workloads)
+        for operator, work in workloads
         if options.wants(work.name)
-        if not options.brief or index % _BRIEF_STEP == 0 or work.name.startswith(_PLAIN_PRODUCT)
         for size in work.rows
         if options.words or size == max(work.rows) or size <= _FEW_ROWS
     ]

@@ -1,5 +1,6 @@
 // An activation is one long chain of dependent instructions, and a CPU holds too few of those at
-// once to keep its units busy. Cut in two, with a loop for each half, it runs up to a third faster.
+// once to keep its units busy. Cut in two, with the first half a few steps ahead of the second, it
+// runs up to a third faster. The divider then works beside the other units, too.
 #pragma once
 
 #include <type_traits>
@@ -12,14 +13,15 @@ namespace cann::CANN_ISA {
 template <class Start, class Finish>
 [[gnu::flatten]] CANN_INLINE void for_each_pair_in_stages(int64_t count, Start start,
                                                           Finish finish) {
-  constexpr int kStep = 2 * kLanes, kBatch = 16;
-  decltype(start(0, Full{})) carried[kBatch];
-  int64_t j = 0;
-  while (j + kStep <= count) {
-    const int64_t steps = (count - j) / kStep < kBatch ? (count - j) / kStep : kBatch;
-    for (int64_t i = 0; i < steps; ++i) carried[i] = start(j + i * kStep, Full{});
-    for (int64_t i = 0; i < steps; ++i, j += kStep) finish(j, Full{}, carried[i]);
+  constexpr int kStep = 2 * kLanes, kLead = 4;
+  decltype(start(0, Full{})) carried[kLead];
+  const uint64_t steps = count / kStep;
+  for (uint64_t i = 0; i < steps && i < kLead; ++i) carried[i] = start(i * kStep, Full{});
+  for (uint64_t i = 0; i < steps; ++i) {
+    finish(i * kStep, Full{}, carried[i % kLead]);
+    if (i + kLead < steps) carried[i % kLead] = start((i + kLead) * kStep, Full{});
   }
+  const int64_t j = steps * kStep;
   if (j == count) return;
   const Partial lanes{static_cast<int>(count - j)};
   finish(j, lanes, start(j, lanes));
