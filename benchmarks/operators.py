@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import sys
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -19,7 +20,9 @@ _PEERS = ("eager", "compiled")
 _SECONDS = 0.3  # For each row. The pass with default malloc gets half.
 _FEW_ROWS = 16  # Up to here a call is bound by its overhead or its weights, as in decoding.
 _PLAIN_PRODUCT = "Cube "  # Such a workload is a square product, of the type that it names.
-_PRODUCTS = (_PLAIN_PRODUCT, "matmul", "attention", "flat_quant")
+_PRODUCTS = re.compile(
+    f"{_PLAIN_PRODUCT}|mat_?mul|gemm|attention(?!_update)|indexer|flat_quant|rotate_quant"
+)
 
 
 class _Case:
@@ -106,7 +109,7 @@ def _like_for_like(case: _Case, seconds: float) -> Row:
     copy = min(turns.pop("copy"))
     name = case.workload.name
     row = {"table": "operators", "label": label, "turns": turns, "copy": copy}
-    row["is_product"] = any(word in name for word in _PRODUCTS)
+    row["is_product"] = bool(_PRODUCTS.search(name))
     if name.startswith(_PLAIN_PRODUCT):
         row.update(dtype=name.removeprefix(_PLAIN_PRODUCT), flops=2 * case.size**3)
     return row

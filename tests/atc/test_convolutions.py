@@ -127,3 +127,11 @@ def test_views_of_an_input_and_an_output_leave_the_input_alone():
 def test_a_picture_shrinks_in_one_pass():
     nodes = 'y = Resize<mode = "linear">(x, , , sizes)'
     check_nodes(nodes, {"x": normal(2, 3, 40, 128)}, sizes=[2, 3, 10, 16])
+
+
+@pytest.mark.parametrize("shape", [(2, 128, 192), (2, 64, 70), (1, 3, 500)])
+@pytest.mark.parametrize("dtype", [np.uint8, np.float32])
+def test_channels_move_last(dtype, shape):
+    x = np.random.default_rng(0).integers(0, 256, shape).astype(dtype)
+    (found,) = run("y = Transpose<perm = [0, 2, 1]>(x)", {"x": x})
+    np.testing.assert_array_equal(found, x.transpose(0, 2, 1))

@@ -229,17 +229,6 @@ void integers_along(const FewRowsTile& tile) {
   }
 }
 
-// Swaps the fields of `a` that lie kShift bits above the mask with those of `b` that lie in it.
-template <int kShift, Word kMask>
-CANN_INLINE void swap_fields(VecU& a, VecU& b) {
-  // In this form the compiler finds AVX-512's one instruction for it.
-  const auto blend = [](VecU inside, VecU outside)
-                         CANN_INLINE_LAMBDA { return outside ^ ((inside ^ outside) & kMask); };
-  const VecU low = blend(a, b << kShift);
-  b = blend(a >> kShift, b);
-  a = low;
-}
-
 // Adds a band's products with kRows rows to their sums. `words_at(k, words)` gives the weights.
 template <Engine kEngine, int kRows, int kParts, class F>
 CANN_INLINE void add_integer_band(const Word* left, Word* out, int64_t stride, F words_at) {
@@ -284,10 +273,7 @@ void integers_across(const FewRowsTile& tile) {
         words[line] = biased<kBits>(load_raw<VecU>(codes), part);
       }
       // Each lane holds four bytes of four lines. Transposed, a word has one column's bytes.
-      swap_fields<8, 0x00FF00FF>(words[0], words[1]);
-      swap_fields<8, 0x00FF00FF>(words[2], words[3]);
-      swap_fields<16, 0x0000FFFF>(words[0], words[2]);
-      swap_fields<16, 0x0000FFFF>(words[1], words[3]);
+      transpose_bytes(words);
       if constexpr (kRows > kAtOnce) {
         UNROLLED for (int i = 0; i < 4; ++i) decoded[k][i] = words[i];
       }

@@ -4,6 +4,7 @@
 
 #include "common/data_type.h"
 #include "kernels/scaled_cast.h"
+#include "simd/packing.h"
 #include "simd/prefetch.h"
 
 namespace cann::CANN_ISA {
@@ -20,12 +21,22 @@ template <class T, class To>
   // Adding -0 keeps the sign of a 0.
   const VecF one_offset = splat(affine.offsets ? affine.offsets[0] : -0.0f);
   const bool many_offsets = affine.per_element && affine.offsets;
-  for_each_vector(count, [&](int64_t j, auto lanes) {
-    prefetch_pair(values + j, kBytesAhead);
+  const auto result = [&](int64_t j, auto lanes) {
     const VecF x = load(values + j, lanes);
     const VecF scale = affine.per_element ? load(affine.scales + j, lanes) : one_scale;
     const VecF offset = many_offsets ? load(affine.offsets + j, lanes) : one_offset;
-    store(to + j, (affine.divides ? x / scale : x * scale) + offset, lanes);
+    return (affine.divides ? x / scale : x * scale) + offset;
+  };
+  for_each_pair(count, [&](int64_t j, auto lanes) {
+    prefetch_pair(values + j, kBytesAhead);
+    const Pair pair{result(j, part_of(lanes, 0, kLanes)),
+                    result(j + kLanes, part_of(lanes, kLanes, kLanes))};
+    if constexpr (std::is_same_v<To, float>) {
+      store_consecutive(to + j, pair, lanes);
+    } else {
+      store_codes<8, float>(to + j, {encode_integer<8>(pair.first), encode_integer<8>(pair.second)},
+                            lanes);
+    }
   });
 }
 
@@ -51,7 +62,7 @@ void encode(const float* tile, int64_t count, aclDataType dtype, uint8_t* codes)
 void affine_cast(Floats values, int64_t count, Affine affine, aclDataType dtype, uint8_t* codes) {
   if (count == 0) return;
   values.visit([&](auto* typed) {
-    if (dtype == ACL_INT8) return apply(typed, count, affine, reinterpret_cast<int8_t*>(codes));
+    if (dtype == ACL_INT8) return apply(typed, count, affine, codes);
     alignas(64) float tile[kTileLength];
     for (int64_t j = 0; j < count; j += kTileLength) {
       const int64_t length = std::min(kTileLength, count - j), skip = affine.per_element ? j : 0;

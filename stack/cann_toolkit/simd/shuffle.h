@@ -55,6 +55,25 @@ CANN_INLINE V exchange(V v) {
   return shuffle<Exchange<kDistance>>(v, v);
 }
 
+// Swaps the fields of `a` that lie kShift bits above the mask with those of `b` that lie in it.
+template <int kShift, uint32_t kMask>
+CANN_INLINE void swap_fields(VecU& a, VecU& b) {
+  // In this form the compiler finds AVX-512's one instruction for it.
+  const auto blend = [](VecU inside, VecU outside)
+                         CANN_INLINE_LAMBDA { return outside ^ ((inside ^ outside) & kMask); };
+  const VecU low = blend(a, b << kShift);
+  b = blend(a >> kShift, b);
+  a = low;
+}
+
+// In each lane, transposes the square of four vectors by four bytes.
+CANN_INLINE void transpose_bytes(VecU* four) {
+  swap_fields<8, 0x00FF00FF>(four[0], four[1]);
+  swap_fields<8, 0x00FF00FF>(four[2], four[3]);
+  swap_fields<16, 0x0000FFFF>(four[0], four[2]);
+  swap_fields<16, 0x0000FFFF>(four[1], four[3]);
+}
+
 // Transposes a square of kLanes vectors in place.
 template <int kSize = kLanes / 2, class V>
 CANN_INLINE void transpose(V (&rows)[kLanes]) {

@@ -1,6 +1,6 @@
 // An activation is one long chain of dependent instructions, and a CPU holds too few of those at
-// once to keep its units busy. Cut in two, with the first half a few steps ahead of the second, it
-// runs up to a third faster. The divider then works beside the other units, too.
+// once to keep its units busy. Cut in two, with the first half some steps ahead of the second, it
+// runs up to a third faster.
 #pragma once
 
 #include <type_traits>
@@ -9,19 +9,42 @@
 
 namespace cann::CANN_ISA {
 
+inline constexpr int kPairStep = 2 * kLanes;
+
+// Both halves in one loop, so that the divider works beside the other units.
+template <class Start, class Finish>
+CANN_INLINE void run_stages_together(uint64_t steps, Start& start, Finish& finish) {
+  constexpr int kLead = 4;
+  decltype(start(0, Full{})) carried[kLead];
+  for (uint64_t i = 0; i < steps && i < kLead; ++i) carried[i] = start(i * kPairStep, Full{});
+  for (uint64_t i = 0; i < steps; ++i) {
+    finish(i * kPairStep, Full{}, carried[i % kLead]);
+    if (i + kLead < steps) carried[i % kLead] = start((i + kLead) * kPairStep, Full{});
+  }
+}
+
+// A loop for each half, which then needs registers for its own constants alone.
+template <class Start, class Finish>
+CANN_INLINE void run_stages_in_turn(int64_t steps, Start& start, Finish& finish) {
+  constexpr int kBatch = 16;
+  decltype(start(0, Full{})) carried[kBatch];
+  for (int64_t j = 0; steps > 0; steps -= kBatch) {
+    const int64_t batch = steps < kBatch ? steps : kBatch;
+    for (int64_t i = 0; i < batch; ++i) carried[i] = start(j + i * kPairStep, Full{});
+    for (int64_t i = 0; i < batch; ++i, j += kPairStep) finish(j, Full{}, carried[i]);
+  }
+}
+
 // As for_each_pair, but calls finish(j, lanes, start(j, lanes)), the starts some way ahead.
 template <class Start, class Finish>
 [[gnu::flatten]] CANN_INLINE void for_each_pair_in_stages(int64_t count, Start start,
                                                           Finish finish) {
-  constexpr int kStep = 2 * kLanes, kLead = 4;
-  decltype(start(0, Full{})) carried[kLead];
-  const uint64_t steps = count / kStep;
-  for (uint64_t i = 0; i < steps && i < kLead; ++i) carried[i] = start(i * kStep, Full{});
-  for (uint64_t i = 0; i < steps; ++i) {
-    finish(i * kStep, Full{}, carried[i % kLead]);
-    if (i + kLead < steps) carried[i % kLead] = start((i + kLead) * kStep, Full{});
+  if constexpr (kLanes == 16) {
+    run_stages_together(count / kPairStep, start, finish);
+  } else {
+    run_stages_in_turn(count / kPairStep, start, finish);
   }
-  const int64_t j = steps * kStep;
+  const int64_t j = count - count % kPairStep;
   if (j == count) return;
   const Partial lanes{static_cast<int>(count - j)};
   finish(j, lanes, start(j, lanes));

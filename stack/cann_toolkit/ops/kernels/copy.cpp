@@ -89,6 +89,37 @@ void copy_transposed(const T* from, T* to, Dimension rows, Dimension columns, Co
   }
 }
 
+// The same for bytes, in squares of whole vectors. Four source lines make one line of words.
+void copy_transposed_bytes(const uint8_t* from, uint8_t* to, Dimension rows, Dimension columns,
+                           Corner<uint8_t> next) {
+  constexpr int kSide = sizeof(VecU);
+  if (rows.size % kSide != 0 || columns.size % kSide != 0) {
+    return copy_transposed(from, to, rows, columns, next);
+  }
+  for (int64_t i = 0; i < rows.size; i += kSide) {
+    for (int64_t j = 0; j < columns.size; j += kSide) {
+      VecU words[kLanes][4];
+      for (int line = 0; line < kSide; line += 4) {
+#pragma GCC unroll 4
+        for (int k = 0; k < 4; ++k) {
+          const int64_t at = (j + line + k) * columns.from + i;
+          __builtin_prefetch(next.from + at, 0, 2);
+          words[line / 4][k] = load_raw<VecU>(from + at);
+        }
+        transpose_bytes(words[line / 4]);
+      }
+      for (int byte = 0; byte < 4; ++byte) {
+        const auto read = [&](int k) CANN_INLINE_LAMBDA { return words[k][byte]; };
+        transpose_square(kLanes, kLanes, read, [=](int k, VecU row) CANN_INLINE_LAMBDA {
+          const int64_t at = (i + 4 * k + byte) * rows.to + j;
+          __builtin_prefetch(next.to + at, 0, 2);
+          store_raw(to + at, row);
+        });
+      }
+    }
+  }
+}
+
 // Vector kPart of three planes that are interleaved. The first step takes two planes' lanes, and
 // the second adds the third's.
 template <int kPart, bool kAddsThird>
@@ -153,6 +184,9 @@ void copy_as(const CopyArgs& args) {
     width = std::min(columns.size, kTile / std::min<int64_t>(rows.size, 64) / 16 * 16);
     if constexpr (sizeof(T) <= 4) {
       if (columns.to == 1 && std::min(rows.size, columns.size) >= 4) copy = copy_transposed<T>;
+    }
+    if constexpr (sizeof(T) == 1) {
+      if (copy == copy_transposed<T>) copy = copy_transposed_bytes;
     }
     if constexpr (sizeof(T) == 4) {
       if (columns.to == 1 && columns.size == 3 && rows.to == 3) copy = interleave_three<T>;

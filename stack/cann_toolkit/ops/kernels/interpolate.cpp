@@ -18,10 +18,20 @@ CANN_INLINE void interpolate_row(const InterpolateArgs& args, int64_t position, 
   blend(x, width, taps.data(), taps.size(), width, out);
 }
 
-// For a last dimension that shrinks so much that most of a line is never read.
+// Two lines of memory, to be fetched `step` bytes at a time.
+struct Upcoming {
+  const char *first, *last;
+  int64_t step, at = 0;
+};
+
+// For a last dimension that shrinks so much that most of a line is never read. Memory would idle
+// meanwhile, so it fetches what the next line is made from.
 void sum_sparsely(const std::vector<std::vector<Tap>>& taps, float outside, const float* line,
-                  float* out) {
+                  float* out, Upcoming upcoming) {
   for (const std::vector<Tap>& each : taps) {
+    __builtin_prefetch(upcoming.first + upcoming.at, 0, 2);
+    __builtin_prefetch(upcoming.last + upcoming.at, 0, 2);
+    upcoming.at += upcoming.step;
     VecF sum = splat(each.empty() ? outside : 0.0f);
     for (const Tap tap : each) sum = fma(line[tap.source], tap.weight, sum);
     *out++ = sum[0];
@@ -39,7 +49,14 @@ void interpolate_rows(const InterpolateArgs& args, int64_t begin, int64_t end) {
       float* out = direct ? ops::data_of<float>(args.y) + row * inner : tile.get();
       interpolate_row(args, position, x + outer * args.split.length * inner, inner, out);
       if (args.inner_taps) {
-        sum_sparsely(*args.inner_taps, args.outside, out, out + inner);
+        const std::vector<Tap>& next = args.taps[std::min(position + 1, length - 1)];
+        const auto line_of = [&](size_t tap) {
+          const int64_t source = next.empty() ? 0 : next[tap].source;
+          return reinterpret_cast<const char*>(x + (outer * args.split.length + source) * inner);
+        };
+        const Upcoming upcoming{line_of(0), line_of(next.size() - 1),
+                                static_cast<int64_t>(inner * sizeof(type) / shrunk)};
+        sum_sparsely(*args.inner_taps, args.outside, out, out + inner, upcoming);
         write_floats(out + inner, args.y, row * shrunk, shrunk);
       } else if (!direct) {
         write_floats(out, args.y, row * inner, inner);
@@ -90,7 +107,9 @@ void interpolate_sparsely(const InterpolateArgs& args, int64_t begin, int64_t en
   const Scratch<float> line(length);
   for (int64_t outer = begin; outer < end; ++outer) {
     const float* x = ops::data_of<float>(args.x) + outer * args.split.length;
-    sum_sparsely(args.taps, args.outside, x, line.get());
+    const char* const next = reinterpret_cast<const char*>(x + args.split.length);
+    const int64_t step = args.split.length * sizeof(float) / length;
+    sum_sparsely(args.taps, args.outside, x, line.get(), {next, next, step});
     write_floats(line.get(), args.y, outer * length, length);
   }
 }
