@@ -135,3 +135,17 @@ def test_channels_move_last(dtype, shape):
     x = np.random.default_rng(0).integers(0, 256, shape).astype(dtype)
     (found,) = run("y = Transpose<perm = [0, 2, 1]>(x)", {"x": x})
     np.testing.assert_array_equal(found, x.transpose(0, 2, 1))
+
+
+@pytest.mark.parametrize("seed", range(16))
+def test_a_depthwise_convolution_makes_a_large_image_in_bands(seed):
+    random = np.random.default_rng(seed)
+    window, kernel, _ = random_window(random, 2)
+    first = int(random.choice([1, 3]))
+    channels = int(random.choice([40, 96, 300]))
+    nodes = f"""t = Tanh(x)  a = Conv(t, w, b)  r = Relu(a)
+        d = Conv<{window}, group = {channels}>(r, v, b)  y = Conv(d, u)"""
+    filters = {"w": (channels, 8, first, first), "v": (channels, 1, *kernel)}
+    feeds = {"x": normal(seed % 3 + 1, 8, 85, 45)}
+    outputs = "y r" if seed == 0 else "y"  # Another reader needs the whole image.
+    check_nodes(nodes, feeds, outputs, b=(channels,), u=(4, channels, 1, 1), **filters)

@@ -49,11 +49,18 @@ void multiply_tile(const Tile& tile) {
   const int64_t row_bytes = tile.row_bytes;
   const int64_t right_stride = tile.right_stride, sums_stride = tile.sums_stride;
   Word* const out = tile.sums;
-  VecF sums[kRows][kVectors];
-#pragma GCC unroll 24
-  for (int i = 0; i < kRows * kVectors; ++i) {
-    const Word* from = out + i / kVectors * sums_stride + i % kVectors * kLanes;
-    sums[i / kVectors][i % kVectors] = tile.accumulate ? load_raw<VecF>(from) : VecF{};
+  VecF sums[kRows][kVectors] = {};
+  const auto for_each_sum = [&](auto visit) CANN_INLINE_LAMBDA {
+    Word* row = out;
+#pragma GCC unroll 6
+    for (int r = 0; r < kRows; ++r, row += sums_stride) {
+      asm volatile("" : "+r"(row));  // Or the compiler saves every sum's address across the loop.
+#pragma GCC unroll 4
+      for (int v = 0; v < kVectors; ++v) visit(sums[r][v], row + v * kLanes);
+    }
+  };
+  if (tile.accumulate) {
+    for_each_sum([](VecF& sum, Word* place) CANN_INLINE_LAMBDA { sum = load_raw<VecF>(place); });
   }
   const char* left = tile.left;
   const Word* right = tile.right;
@@ -92,18 +99,16 @@ void multiply_tile(const Tile& tile) {
       prefetch += prefetch_step, left += sizeof(Word), right += right_stride;
     }
   }
-#pragma GCC unroll 24
-  for (int i = 0; i < kRows * kVectors; ++i) {
-    store_raw(out + i / kVectors * sums_stride + i % kVectors * kLanes,
-              sums[i / kVectors][i % kVectors]);
-  }
+  for_each_sum([](VecF& sum, Word* place) CANN_INLINE_LAMBDA { store_raw(place, sum); });
 }
 
 CANN_INLINE void fetch(Place place, int64_t rows, int64_t columns) {
-  const char* line = static_cast<const char*>(place.data);
-  for (int64_t row = 0; row < rows; ++row, line += place.row_bytes) {
-    for (int64_t at = 0; at < columns * place.element_bytes; at += kLineWords * sizeof(Word)) {
-      __builtin_prefetch(line + at, 0, 3);
+  const char* const first = static_cast<const char*>(place.data);
+  for (int64_t at = 0; at < columns * place.element_bytes; at += kLineWords * sizeof(Word)) {
+    // A short tile fetches its last row again, which costs less than a loop of its own length.
+#pragma GCC unroll 6
+    for (int64_t row = 0; row < kTileRows; ++row) {
+      __builtin_prefetch(first + std::min(row, rows - 1) * place.row_bytes + at, 0, 3);
     }
   }
 }

@@ -22,6 +22,8 @@ constexpr int64_t kMaxPackedBlockRows = 288;
 constexpr int64_t kMaxBlockWords = 1024;
 // Whole panels on every instruction set, and whole pairs of MX blocks for an epilogue.
 constexpr int64_t kGranule = 64;
+// The sums of a strip this narrow stay in the first-level cache, so one epilogue takes them all.
+constexpr int64_t kMostStripColumns = 160;
 // Up to here, reading the right operand takes longer than multiplying it.
 constexpr int64_t kFewRows = 12;
 // About 4 microseconds of work, which is what waking a thread costs.
@@ -243,8 +245,8 @@ class Worker {
                       Sums sums, const Ahead& ahead, bool last) {
     const Engine engine = product_.engine;
     const int64_t words = words_in(engine, depth.count);
-    if (ahead.places.out.data && product_.places.by_tile && words > 0 &&
-        engine != Engine::kInt8x4) {
+    if (ahead.places.out.data && product_.places.by_tile && columns.count > kMostStripColumns &&
+        words > 0 && engine != Engine::kInt8x4) {
       return multiply_and_finish(engine, left, right, sums, rows.count, columns.count, words,
                                  depth.start > 0, ahead, [&](Span down, Span across, Sums tile) {
                                    product_.epilogue({{rows.start + down.start, down.count},

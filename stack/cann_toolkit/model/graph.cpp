@@ -95,7 +95,11 @@ void Graph::execute() {
 }
 
 void Graph::prepare() {
-  for (const auto& node : body_->nodes_) node->prepare_at_load();
+  Node* previous = nullptr;
+  for (const auto& node : body_->nodes_) {
+    node->prepare_at_load(previous);
+    previous = node.get();
+  }
 }
 
 void Graph::bind_input(int index, const Shape& shape, void* data) {
@@ -116,6 +120,7 @@ Value* Graph::use(const Document& id) {
   Value* value = find(id);
   if (value == nullptr) return nullptr;
   require(value->defined, kInvalid, value->name, " is used before it is made");
+  ++value->readers;
   if (value->weight >= 0) weights_.add_reader(value->weight);
   return value;
 }

@@ -19,6 +19,7 @@ struct Value {
   std::string name;
   Tensor tensor;
   int64_t weight = -1;
+  int64_t readers = 0;
   bool is_static = false;  // Its shape is known at load.
   bool planned = false, borrows = false, defined = false, shaped = false;
   Buffer own_memory;

@@ -4,6 +4,7 @@
 
 #include "model/arena_guard.h"
 #include "model/graph.h"
+#include "ops/elements.h"
 
 namespace cann::model {
 namespace {
@@ -105,7 +106,30 @@ void Node::prepare() {
   prepared_ = true;
 }
 
-void Node::prepare_at_load() {
+// The memory plan may have given this node's result the place of something that the other reads.
+bool Node::may_work_for(const Node& previous) const {
+  const Value* const between = inputs_[0];
+  if (between != previous.outputs_[0] || !between->planned || between->readers != 1) return false;
+  const Tensor& result = outputs_[0]->tensor;
+  return std::none_of(previous.inputs_.begin(), previous.inputs_.end(), [&](const Value* read) {
+    if (!read || !read->planned || !outputs_[0]->planned) return false;
+    const Tensor& tensor = read->tensor;
+    return tensor.data() < result.data() + ops::bytes_of(result) &&
+           result.data() < tensor.data() + ops::bytes_of(tensor);
+  });
+}
+
+ops::PixelMaker Node::take_pixels() {
+  // The overflow watch looks at every result whole.
+  if (!loading_ || graph_.watch() || !previous_ || !previous_->offer_) return nullptr;
+  if (!may_work_for(*previous_)) return nullptr;
+  previous_->work_ = nullptr;
+  works_for_previous_ = true;
+  return previous_->offer_;
+}
+
+void Node::prepare_at_load(Node* previous) {
+  previous_ = previous;
   for (const Value* value : inputs_) {
     if (value && !value->is_static) return;
   }
@@ -148,6 +172,9 @@ void Node::execute() {
     for (const Value* value : *values) {
       if (value) guard.allow(value->tensor);
     }
+  }
+  for (int i = 0; works_for_previous_ && i < previous_->input_count(); ++i) {
+    guard.allow(previous_->optional_input(i));
   }
   naming_this_node([&] {
     if (!prepared_ || reads_data_ || !inputs_are_as_prepared()) prepare();

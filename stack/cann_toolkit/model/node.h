@@ -32,6 +32,8 @@ class Node final : public ops::Node {
   Tensor tensor(std::string_view name) const override;
   HalfRange* range_of(size_t unstored) override;
   void run(std::function<void()> work) override { work_ = std::move(work); }
+  void offer_pixels(ops::PixelMaker maker) override { offer_ = std::move(maker); }
+  ops::PixelMaker take_pixels() override;
 
   // For the operators that exist only in a model, which no other kind of node prepares.
   static Node& of(ops::Node& node) { return static_cast<Node&>(node); }
@@ -47,7 +49,7 @@ class Node final : public ops::Node {
   std::string_view op() const { return description_["op"].text(); }
 
   // For Body.
-  void prepare_at_load();
+  void prepare_at_load(Node* previous);
   void execute();
 
  private:
@@ -55,6 +57,7 @@ class Node final : public ops::Node {
 
   std::shared_ptr<void> packed_weight(int index, const std::string& layout,
                                       FunctionRef<std::shared_ptr<void>()> make) override;
+  bool may_work_for(const Node& previous) const;
   bool inputs_are_as_prepared() const;
   void prepare();
   void naming_this_node(FunctionRef<void()> action) const;
@@ -67,6 +70,9 @@ class Node final : public ops::Node {
   std::vector<std::pair<const Document*, std::unique_ptr<Body>>> subgraphs_;
   std::vector<Shape> prepared_shapes_;
   std::function<void()> work_;
+  ops::PixelMaker offer_;
+  Node* previous_ = nullptr;
+  bool works_for_previous_ = false;
   HalfRange half_range_;
   bool prepared_ = false, reads_data_ = false, loading_ = false;
 };

@@ -38,7 +38,7 @@ struct Tensor {
   int rank() const { return shape.rank(); }
   int64_t numel() const { return shape.numel(); }
   int64_t element_size() const { return bits_of(dtype) / 8; }
-  char* data() const { return storage + offset * bits_of(dtype) / 8; }
+  char* data() const { return offset == 0 ? storage : storage + offset * bits_of(dtype) / 8; }
   bool is_contiguous() const;
 
   // Views. A negative dimension counts from the end.

@@ -27,6 +27,10 @@
 
 namespace cann::ops {
 
+// Makes `count` pixels of a node's channels-last result from `first` on, but puts them from pixel
+// `at` on. Any thread may call it.
+using PixelMaker = std::function<void(int64_t first, int64_t count, int64_t at)>;
+
 class Node {
  public:
   virtual ~Node() = default;
@@ -73,6 +77,11 @@ class Node {
 
   // Gives the work for each run.
   virtual void run(std::function<void()> work) = 0;
+
+  // A static node may offer another way to do that work, to the only reader of its result.
+  virtual void offer_pixels(PixelMaker) {}
+  // Accepts the offer for input 0, or gives null. That input is then not made, unless by this node.
+  virtual PixelMaker take_pixels() { return nullptr; }
 
  protected:
   virtual std::shared_ptr<void> packed_weight(int index, const std::string& layout,

@@ -6,6 +6,7 @@ import itertools
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
+from ..._dtypes import FLOAT32
 from ..._om import aligned
 from ..graph import Graph, Node, Value
 from .occupancy import Occupancy, Spans
@@ -87,6 +88,9 @@ def _extent(offsets: dict[_Block, int]) -> int:
 
 def _blocks(graph: Graph, reuse: bool) -> list[_Block]:
     last = {value: step for step, node in enumerate(graph.nodes) for value in node.reads()}
+    for step, (maker, node) in enumerate(zip(graph.nodes, graph.nodes[1:]), 1):
+        if _may_run_together(maker, node):
+            last[maker.inputs[0]] = max(last[maker.inputs[0]], step)
     returned = set(graph.outputs)
     homes: dict[Value, _Block] = {}
     for step, node in enumerate(graph.nodes):
@@ -98,6 +102,16 @@ def _blocks(graph: Graph, reuse: bool) -> list[_Block]:
             block.last = max(block.last, last.get(value, step))
             block.values.append(value)
     return list(dict.fromkeys(homes.values()))
+
+
+def _may_run_together(maker: Node, node: Node) -> bool:
+    """A depthwise convolution may do the work of the one before it, if that one's image lasts."""
+    return (
+        maker.op == node.op == "Convolution"
+        and node.inputs[0] is maker.output
+        and maker.output.dtype == FLOAT32
+        and maker.attributes.get("group", 1) == 1 < node.attributes.get("group", 1)
+    )
 
 
 def _shared(node: Node, step: int, homes: dict[Value, _Block]) -> _Block | None:

@@ -1,5 +1,5 @@
 // Convolution of channels-last images: a product of [pixels, taps * channels] with the filters.
-#include "ops/kernels/depthwise.h"
+#include "ops/kernels/bands.h"
 #include "ops/kernels/patches.h"
 #include "ops/kernels/products.h"
 #include "ops/kernels/winograd.h"
@@ -90,6 +90,16 @@ void prepare_product(Node& node, const Window& window, int64_t groups, Epilogue 
                          places);
         });
   });
+  const bool has_plain_epilogue =
+      (!node.optional_input(2) || node.is_constant(2)) && !node.optional_input(3);
+  if (!node.is_static() || !packed || groups > 1 || !has_plain_epilogue) return;
+  node.offer_pixels([=, &x](int64_t first, int64_t count, int64_t at) {
+    Patches patches(window, x, {0, x.shape[-1]});
+    patches.start_at(first);
+    const auto finish = [&](const cube::Result& result) { epilogue(result, at); };
+    cube::multiply(patches, packed->front(), {count, sizes.columns, sizes.depth}, finish,
+                   epilogue.places(at));
+  });
 }
 
 void prepare_depthwise(Node& node, const Window& window, Epilogue epilogue) {
@@ -102,11 +112,12 @@ void prepare_depthwise(Node& node, const Window& window, Epilogue epilogue) {
       (*values)[i % taps * channels + i / taps] = *read_floats(w, i, 1, &widened);
     return values;
   });
+  const ops::PixelMaker make_pixels = bands_pay(window, x) ? node.take_pixels() : nullptr;
   node.run([=, &x]() mutable {
     epilogue.refresh();
-    convolve_depthwise({window, x, by_tap->data(),
-                        [&](const cube::Result& result) { epilogue(result); },
-                        epilogue.places().out});
+    const auto finish = [&](const cube::Result& result) { epilogue(result); };
+    const Depthwise whole{window, x, by_tap->data(), finish, epilogue.places().out};
+    make_pixels ? convolve_in_bands(whole, make_pixels) : convolve_depthwise(whole);
   });
 }
 

@@ -81,6 +81,13 @@ void Epilogue::finish_in_one_pass(const cube::Result& result, int64_t row, int64
       const VecF offset = load(bias + j, lanes);
       float* sums = corner + j;
       int64_t at = (row + first) * columns + column + j;
+      if (!residual && !(Activation::kHidesOverflow && range)) {
+#pragma GCC unroll 2
+        for (int64_t i = 0; i < count; ++i, sums += stride, at += columns) {
+          store(out + at, Activation::of(load(sums, lanes) + offset, p, q), lanes);
+        }
+        return;
+      }
       for (int64_t i = 0; i < count; ++i, sums += stride, at += columns) {
         VecF value = load(sums, lanes) + offset;
         if (residual) value += load(residual + at, lanes);

@@ -36,7 +36,7 @@ Patches::Patches(const Window& window, const Tensor& x, cube::Span channels, uin
       inside_end_(first_overhanging(window.width)) {}
 
 const void* Patches::line(int64_t index, int64_t start, int64_t count, void* tile) const {
-  if (one_to_one_) return data_ + index * pixel_bytes_ + start * size_;
+  if (one_to_one_) return data_ + (first_pixel_ + index) * pixel_bytes_ + start * size_;
   copy_lines({index, 1}, {start, count}, tile, 0);
   return tile;
 }
@@ -45,7 +45,7 @@ bool Patches::copy_lines(cube::Span outer, cube::Span depth, void* to, int64_t r
   if (one_to_one_) return false;
   Target target{depth.start * size_, (depth.start + depth.count) * size_, static_cast<char*>(to),
                 row_bytes};
-  Window::Pixel pixel = window_.pixel(outer.start);
+  Window::Pixel pixel = window_.pixel(first_pixel_ + outer.start);
   for (int64_t done = 0; done < outer.count;) {
     const bool is_inside = pixel.x >= inside_begin_ && pixel.x < inside_end_;
     const int64_t alike = is_inside ? std::min(inside_end_, window_.width.output) - pixel.x : 1;
@@ -54,7 +54,7 @@ bool Patches::copy_lines(cube::Span outer, cube::Span depth, void* to, int64_t r
     done += count;
     target.data += count * row_bytes;
     pixel.x += count;
-    if (pixel.x == window_.width.output) pixel = window_.pixel(outer.start + done);
+    if (pixel.x == window_.width.output) pixel = window_.pixel(first_pixel_ + outer.start + done);
   }
   return true;
 }
