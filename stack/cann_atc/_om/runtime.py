@@ -329,7 +329,7 @@ def _does_not_fit(port: Port, number: Any) -> ModelError:
 
 def _address(array: np.ndarray) -> int:
     if array.flags.writeable and array.size and array.dtype.isbuiltin == 1:  # Three times as quick.
-        return ctypes.addressof(ctypes.c_char.from_buffer(array))
+        return ctypes.addressof(ctypes.c_char.from_buffer(array.data))
     return array.ctypes.data
 
 
