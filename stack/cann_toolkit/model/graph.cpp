@@ -80,16 +80,16 @@ void Graph::find_outer_views(const Document& description) {
     if (!from || !to || !from->is_static || !to->is_static) continue;
     if (ops::bytes_of(from->tensor) != ops::bytes_of(to->tensor)) continue;
     if (given.count(from) && to->planned && moved.insert(to).second) {
-      outer_views_.push_back({to, from});
+      outer_views_.push_back({to, from, to->tensor.storage});
     } else if (returned.count(to) && from->planned && moved.insert(from).second) {
-      outer_views_.push_back({from, to});
+      outer_views_.push_back({from, to, from->tensor.storage});
     }
   }
 }
 
 void Graph::execute() {
-  for (const auto& [view, owner] : outer_views_) {
-    if (owner->tensor.storage != nullptr) view->tensor.storage = owner->tensor.storage;
+  for (const auto& [view, owner, in_arena] : outer_views_) {
+    view->tensor.storage = owner->tensor.storage ? owner->tensor.storage : in_arena;
   }
   watch_ ? watch_->execute(*body_, outputs()) : body_->execute();
 }

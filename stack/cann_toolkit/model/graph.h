@@ -64,6 +64,7 @@ class Graph {
   struct OuterView {
     Value* view;
     const Value* owner;
+    char* in_arena;  // For a run that starts before the owner has memory.
   };
   std::vector<OuterView> outer_views_;
   Noise noise_;
