@@ -64,10 +64,15 @@ void gather(Node& node, const Shape& shape, int64_t block, Locator locator) {
   with_same_size_type(x, [&](auto type) {
     using T = decltype(type);
     node.run([=, &x, &y] {
-      const auto copy = [=, from = data_of<T>(x), to = data_of<T>(y)](int64_t first, int64_t count,
-                                                                      const int64_t* offsets) {
-        for (int64_t i = 0; block == 1 && i < count; ++i) to[first + i] = from[offsets[i]];
-        for (int64_t i = 0; block > 1 && i < count; ++i)
+      const auto copy = [=, &x, &y](int64_t first, int64_t count, const int64_t* offsets) {
+        const T* const from = data_of<T>(x);
+        T* const to = data_of<T>(y);
+        if (block == 1) {
+#pragma GCC unroll 4
+          for (int64_t i = 0; i < count; ++i) to[first + i] = from[offsets[i]];
+          return;
+        }
+        for (int64_t i = 0; i < count; ++i)
           std::memmove(to + (first + i) * block, from + offsets[i], block * sizeof(T));
       };
       parallel_rows(y.numel() / block, block + 3,
