@@ -21,7 +21,7 @@ _SECONDS = 0.3  # For each row. The pass with default malloc gets half.
 _FEW_ROWS = 16  # Up to here a call is bound by its overhead or its weights, as in decoding.
 _PLAIN_PRODUCT = "Cube "  # Such a workload is a square product, of the type that it names.
 _PRODUCTS = re.compile(
-    f"{_PLAIN_PRODUCT}|mat_?mul|gemm|attention(?!_update)|indexer|flat_quant|rotate_quant"
+    f"{_PLAIN_PRODUCT}|mat_?mul|gemm_|attention(?!_update)|indexer|flat_quant|rotate_quant"
 )
 
 
