@@ -214,3 +214,11 @@ def test_a_result_may_go_to_the_buffer_of_an_input():
     model._execute([(shared.ctypes.data, x.shape)], lambda *_: (shared, shared.ctypes.data))
     np.testing.assert_array_equal(shared, x.T)
     np.testing.assert_array_equal(first, x.T + 1)  # An earlier call's buffer is left alone.
+
+
+@pytest.mark.parametrize("op", ["ReduceMax", "ReduceMin"])
+def test_the_extreme_of_a_row_of_one_sign_or_with_a_nan(op):
+    x = np.abs(normal(6, 75)) * np.float32([1, -1, 1, -1, 1, -1])[:, None]
+    x[2:4, 40], x[4:, 74] = np.nan, -np.float32(np.nan)
+    (found,) = run(f"y = {op}<keepdims = 0>(x, a)", {"x": x}, a=[1])
+    np.testing.assert_array_equal(found, x.max(1) if op == "ReduceMax" else x.min(1))

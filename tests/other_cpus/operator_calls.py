@@ -21,6 +21,7 @@ _NUMBERS = {
     "bool": ctypes.c_bool,
     "int8_t": ctypes.c_int8,
     "int": c_int,
+    "aclDataType": c_int,
     "int32_t": ctypes.c_int32,
     "int64_t": c_int64,
     "float": ctypes.c_float,

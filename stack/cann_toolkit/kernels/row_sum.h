@@ -75,7 +75,7 @@ class RowSum {
                                                         int64_t length, bool streams) {
     const Pair zero = splat_pair(count > 0 ? -0.0f : 0.0f);  // Adding to -0 keeps the sign of a 0.
     // Several pairs at a time, so that the loop over the terms costs little.
-    constexpr int kPairs = kLanes == 16 ? 4 : 2, kStep = 2 * kLanes;
+    constexpr int kPairs = 4, kStep = 2 * kLanes;
     int64_t done = 0;
     for (; done + kPairs * kStep <= length; done += kPairs * kStep) {
       Pair sums[kPairs];

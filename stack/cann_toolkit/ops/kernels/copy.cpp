@@ -182,11 +182,12 @@ void copy_as(const CopyArgs& args) {
              dense != dims + rank) {
     std::swap(dims[1], *dense);
     width = std::min(columns.size, kTile / std::min<int64_t>(rows.size, 64) / 16 * 16);
-    if constexpr (sizeof(T) <= 4) {
-      if (columns.to == 1 && std::min(rows.size, columns.size) >= 4) copy = copy_transposed<T>;
-    }
+    [[maybe_unused]] const bool fills_squares =
+        columns.to == 1 && std::min(rows.size, columns.size) >= 4;
     if constexpr (sizeof(T) == 1) {
-      if (copy == copy_transposed<T>) copy = copy_transposed_bytes;
+      if (fills_squares) copy = copy_transposed_bytes;
+    } else if constexpr (sizeof(T) <= 4) {
+      if (fills_squares) copy = copy_transposed<T>;
     }
     if constexpr (sizeof(T) == 4) {
       if (columns.to == 1 && columns.size == 3 && rows.to == 3) copy = interleave_three<T>;

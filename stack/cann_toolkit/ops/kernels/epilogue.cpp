@@ -9,22 +9,22 @@ namespace {
 
 // The common activations, which are applied as the sums are read.
 struct Clamp {
-  // An infinity in place of a large value would give the same result, or one that is stored.
-  static constexpr bool kHidesOverflow = false;
   CANN_INLINE static VecF of(VecF x, float low, float high) { return clamp(x, low, high); }
 };
 struct Affine {
-  static constexpr bool kHidesOverflow = true;
   CANN_INLINE static VecF of(VecF x, float scale, float shift) { return x * scale + shift; }
 };
 struct LeakyRelu {
-  static constexpr bool kHidesOverflow = true;
   CANN_INLINE static VecF of(VecF x, float slope, float) { return x < 0 ? x * slope : x; }
 };
-template <VecF (*kFormula)(VecF)>
-struct Formula {
-  static constexpr bool kHidesOverflow = true;
-  CANN_INLINE static VecF of(VecF x, float, float) { return kFormula(x); }
+struct HardSwish {
+  CANN_INLINE static VecF of(VecF x, float, float) { return hard_swish(x); }
+};
+struct Silu {
+  CANN_INLINE static VecF of(VecF x, float, float) { return silu(x); }
+};
+struct Gelu {
+  CANN_INLINE static VecF of(VecF x, float, float) { return gelu_erf(x); }
 };
 
 // As overflow_at. It is rare, so it is kept out of the loops.
@@ -55,9 +55,9 @@ Epilogue::Finish Epilogue::finish_for() const {
   if (activation_.is_clamp || !activation_.loop) return &Epilogue::finish_in_one_pass<T, Clamp>;
   if (name == "Affine") return &Epilogue::finish_in_one_pass<T, Affine>;
   if (name == "LeakyRelu") return &Epilogue::finish_in_one_pass<T, LeakyRelu>;
-  if (name == "HardSwish") return &Epilogue::finish_in_one_pass<T, Formula<hard_swish>>;
-  if (name == "Silu") return &Epilogue::finish_in_one_pass<T, Formula<silu<float>>>;
-  if (name == "Gelu") return &Epilogue::finish_in_one_pass<T, Formula<gelu_erf>>;
+  if (name == "HardSwish") return &Epilogue::finish_in_one_pass<T, HardSwish>;
+  if (name == "Silu") return &Epilogue::finish_in_one_pass<T, Silu>;
+  if (name == "Gelu") return &Epilogue::finish_in_one_pass<T, Gelu>;
   return &Epilogue::finish_in_steps<T>;
 }
 
@@ -65,6 +65,9 @@ template <class T, class Activation>
 void Epilogue::finish_in_one_pass(const cube::Result& result, int64_t row, int64_t column) const {
   // Rows may be a single vector, so the inner loop goes down some of them.
   constexpr int64_t kRows = 8;
+  // For a clamp, an infinity in place of a large value gives the same result, or one that is
+  // stored.
+  constexpr bool kHidesOverflow = !std::is_same_v<Activation, Clamp>;
   const float p = activation_.loop ? activation_.parameters[0] : -kInfinity;
   const float q = activation_.loop ? activation_.parameters[1] : kInfinity;
   HalfRange* const range =
@@ -81,7 +84,7 @@ void Epilogue::finish_in_one_pass(const cube::Result& result, int64_t row, int64
       const VecF offset = load(bias + j, lanes);
       float* sums = corner + j;
       int64_t at = (row + first) * columns + column + j;
-      if (!residual && !(Activation::kHidesOverflow && range)) {
+      if (!residual && !(kHidesOverflow && range)) {
 #pragma GCC unroll 2
         for (int64_t i = 0; i < count; ++i, sums += stride, at += columns) {
           store(out + at, Activation::of(load(sums, lanes) + offset, p, q), lanes);
@@ -91,7 +94,7 @@ void Epilogue::finish_in_one_pass(const cube::Result& result, int64_t row, int64
       for (int64_t i = 0; i < count; ++i, sums += stride, at += columns) {
         VecF value = load(sums, lanes) + offset;
         if (residual) value += load(residual + at, lanes);
-        if (Activation::kHidesOverflow && range && any(abs(value) >= kHalfOverflow)) {
+        if (kHidesOverflow && range && any(abs(value) >= kHalfOverflow)) {
           store(sums, value);
           if (make_overflow(sums)) range->report(kActivated);
           value = load(sums);

@@ -40,11 +40,20 @@ struct Extreme {
 
   template <class T>
   CANN_INLINE float along(const T* x, int64_t count) const {
-    VecF total = start();
+    // Ranking every element would cost more. Read as integers, the greatest float is the greatest
+    // if it is positive and the least if all are negative, and a negative NaN is the top unsigned.
+    const VecI nothing = (VecI)splat(-kInfinity);
+    VecI most = nothing;
+    VecI least = nothing;
+    VecU top = (VecU)nothing;
     for_each_vector(count, [&](int64_t j, auto lanes) {
-      total = where_covered(lanes, add(total, load(x + j, lanes)), total);
+      const VecI bits = where_covered(lanes, (VecI)(load(x + j, lanes) * sign), nothing);
+      most = max(most, bits);
+      least = min(least, bits);
+      top = max(top, (VecU)bits);
     });
-    return finish((VecF)splat(max_of_lanes((VecI)total)))[0];
+    const VecI ranks = max(max(rank_of((VecF)most), rank_of((VecF)least)), rank_of((VecF)top));
+    return finish((VecF)splat(max_of_lanes(ranks)))[0];
   }
 
   float sign;
